@@ -1,0 +1,1 @@
+"""Signing in, and the gate that every request passes."""

@@ -1,0 +1,85 @@
+"""Turns away a request that lacks a sign-in or a token, before any of its body is read."""
+
+from urllib.parse import urlencode, urlsplit
+
+from fastapi import Request, Response
+from fastapi.responses import RedirectResponse
+from sqlalchemy.exc import OperationalError
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from app.context import API
+from app.problems import explain, problem, wants_page
+from archive.access import Viewer
+from archive.accounts import CredentialKind, viewer_for
+from archive.drafts import too_large
+from archive.store import Archive
+
+SESSION_COOKIE = "haystack_session"
+PUBLIC_PATHS = {"/healthz", "/sign-in", "/setup"}
+UPLOAD_PATHS = {f"{API}/items", f"{API}/drafts"}
+SAFE_METHODS = {"GET", "HEAD"}
+# The limit for any other body, and the room that an upload has for its other fields.
+FORM_BYTES = 2**20
+
+
+class Gate:
+    """Everything is closed unless it is listed here, so a new route can't forget its check."""
+
+    def __init__(self, app: ASGIApp, archive: Archive) -> None:
+        self._app, self._archive = app, archive
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        request = Request(scope)
+        try:
+            refusal = await self._admit(request)
+        except OperationalError as error:
+            refusal = explain(request, error)
+        limit = FORM_BYTES
+        request.state.too_large = "The request is larger than the limit of 1 MB."
+        if scope["path"] in UPLOAD_PATHS:
+            limit += self._archive.settings.max_upload_size
+            request.state.too_large = str(too_large(self._archive.settings))
+        if refusal is None and int(request.headers.get("content-length", 0)) > limit:
+            refusal = problem(request, 413, request.state.too_large)
+        return await (refusal or RequestBodyLimitMiddleware(self._app, limit))(scope, receive, send)
+
+    async def _admit(self, request: Request) -> Response | None:
+        path = request.scope["path"]
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        has_token = scheme.lower() == "bearer"
+        if not path.isprintable():
+            return problem(request, 404, "Not Found")
+        if request.method not in SAFE_METHODS and not has_token and _is_cross_site(request):
+            return problem(request, 403, "The request came from another site.")
+        if path in PUBLIC_PATHS or path.startswith("/static/"):
+            return None
+        kind = CredentialKind.API if has_token else CredentialKind.SESSION
+        secret = token.strip() if has_token else request.cookies.get(SESSION_COOKIE, "")
+        request.state.viewer = secret and await run_in_threadpool(self._viewer, kind, secret)
+        if request.state.viewer:
+            return None
+        if wants_page(request):
+            wanted = f"{path}?{request.url.query}".removesuffix("?")
+            return RedirectResponse(f"/sign-in?{urlencode({'next': wanted})}", 303)
+        detail = (
+            "The token is not valid."
+            if has_token
+            else "Sign in, or send a token from `haystack token create` as a Bearer token."
+        )
+        return problem(request, 401, detail, {"WWW-Authenticate": "Bearer"})
+
+    def _viewer(self, kind: CredentialKind, secret: str) -> Viewer | None:
+        with self._archive.database.read() as db:
+            return viewer_for(db, kind, secret)
+
+
+def _is_cross_site(request: Request) -> bool:
+    """SameSite cookies are not enough: every port of localhost counts as the same site."""
+    if site := request.headers.get("sec-fetch-site"):
+        return site not in ("same-origin", "none")
+    origin = request.headers.get("origin")
+    return origin is not None and urlsplit(origin).netloc != request.headers.get("host")

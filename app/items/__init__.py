@@ -1,0 +1,1 @@
+"""The library, and each item with its transcript and media."""

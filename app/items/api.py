@@ -1,0 +1,60 @@
+from fastapi import APIRouter
+
+from app.context import API, Limit, Listing, Offset, ServicesDep, ViewerDep
+from app.items.schemas import ItemOut, SegmentOut
+from archive import items, jobs
+from archive.access import changeable_item, readable_item
+
+router = APIRouter(prefix=f"{API}/items", tags=["Items"])
+
+
+@router.get("")
+def list_items(
+    services: ServicesDep, viewer: ViewerDep, limit: Limit = 50, offset: Offset = 0
+) -> Listing[ItemOut]:
+    """The newest first."""
+    with services.archive.database.read() as db:
+        total, page = items.list_items(db, viewer, limit, offset)
+        return Listing(total=total, results=[ItemOut.of(item) for item in page])
+
+
+@router.get("/{item_id}")
+def get_item(services: ServicesDep, viewer: ViewerDep, item_id: str) -> ItemOut:
+    with services.archive.database.read() as db:
+        return ItemOut.of(readable_item(db, viewer, item_id))
+
+
+@router.delete("/{item_id}", status_code=204)
+def delete_item(services: ServicesDep, viewer: ViewerDep, item_id: str) -> None:
+    """Stop its processing, and remove it with all its files."""
+    items.delete_item(services.archive, viewer, item_id)
+    services.announce()
+
+
+@router.post("/{item_id}/cancel")
+def cancel_item(services: ServicesDep, viewer: ViewerDep, item_id: str) -> ItemOut:
+    """Stop its unfinished stages. What they saved so far stays."""
+    with services.archive.database.write() as db:
+        jobs.cancel(db, changeable_item(db, viewer, item_id))
+    services.announce()
+    return get_item(services, viewer, item_id)
+
+
+@router.post("/{item_id}/retry")
+def retry_item(services: ServicesDep, viewer: ViewerDep, item_id: str) -> ItemOut:
+    """Go on with its failed and cancelled stages, from where they stopped."""
+    with services.archive.database.write() as db:
+        jobs.retry(changeable_item(db, viewer, item_id))
+    services.announce()
+    return get_item(services, viewer, item_id)
+
+
+@router.get("/{item_id}/segments")
+def list_segments(
+    services: ServicesDep, viewer: ViewerDep, item_id: str, limit: Limit = 1000, offset: Offset = 0
+) -> Listing[SegmentOut]:
+    """The transcript, a sentence at a time."""
+    with services.archive.database.read() as db:
+        query = items.segments_of(readable_item(db, viewer, item_id).id)
+        page = db.scalars(query.limit(limit).offset(offset))
+        return Listing(total=items.count(db, query), results=[SegmentOut.of(s) for s in page])

@@ -1,0 +1,67 @@
+"""Errors as RFC 9457 problem documents, or as a page where a person is looking."""
+
+import errno
+import logging
+from collections.abc import Mapping
+from http import HTTPStatus
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from sqlalchemy.exc import OperationalError
+from starlette.exceptions import HTTPException
+
+from app.rendering import render
+from archive import errors
+
+log = logging.getLogger(__name__)
+STATUSES: dict[type[Exception], int] = {
+    errors.TooLargeError: 413,
+    errors.UnsupportedError: 415,
+    errors.BadInputError: 422,
+    errors.NotAllowedError: 403,
+    errors.NotFoundError: 404,
+    errors.ConflictError: 409,
+    errors.OutageError: 503,
+}
+DATABASE_AWAY = "The database is not answering. Try again in a moment."
+
+
+def wants_page(request: Request) -> bool:
+    is_api = request.url.path.startswith("/api/")
+    return not is_api and "text/html" in request.headers.get("accept", "")
+
+
+def problem(
+    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    title = HTTPStatus(status).phrase
+    if wants_page(request):
+        return render(request, "problem.html", status, title=title, detail=detail)
+    document = {"type": "about:blank", "title": title, "status": status, "detail": detail}
+    return JSONResponse(document, status, headers, media_type="application/problem+json")
+
+
+def explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+        return problem(request, 422, "; ".join(faults))
+    if isinstance(error, HTTPException):
+        detail = request.state.too_large if error.status_code == 413 else error.detail
+        return problem(request, error.status_code, detail, error.headers)
+    if isinstance(error, OperationalError):
+        log.warning("The database is not answering: %s", error.orig)
+        return problem(request, 503, DATABASE_AWAY)
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return problem(request, 507, "The server's disk is full, so the file was not stored.")
+    for kind, status in STATUSES.items():
+        if isinstance(error, kind):
+            return problem(request, status, str(error))
+    log.error("%s %s failed", request.method, request.url.path, exc_info=error)
+    return problem(request, 500, "Haystack hit a fault. Its log has the details.")
+
+
+def install_problem_handlers(app: FastAPI) -> None:
+    expected = (errors.HaystackError, RequestValidationError, HTTPException, OperationalError)
+    for kind in (*expected, OSError, Exception):
+        app.add_exception_handler(kind, explain)

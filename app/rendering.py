@@ -1,0 +1,61 @@
+"""Templates, and the ways in which they write values."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from pydantic import ByteSize
+
+from archive.clock_text import clock_text
+from archive.jobs import item_status
+from archive.languages import RIGHT_TO_LEFT, language_name
+
+ENGLISH_LABELS = {"machine": "Machine translation", "gist": "Rough gist"}
+
+
+def marked_parts(text: str, spans: Sequence[tuple[int, int]]) -> Iterator[tuple[str, bool]]:
+    """The text in pieces, each with whether it is highlighted."""
+    position = 0
+    for start, end in spans:
+        yield text[position:start], False
+        yield text[start:end], True
+        position = end
+    yield text[position:], False
+
+
+def with_query(request: Request, **changes: str | int | None) -> str:
+    """This page's address with some parameters changed, or dropped where None."""
+    parameters = {k: v for k, v in {**request.query_params, **changes}.items() if v is not None}
+    return f"{request.url.path}?{urlencode(parameters)}"
+
+
+_templates = Environment(
+    loader=PackageLoader("frontend"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= {
+    "clock": clock_text,
+    "language": language_name,
+    "direction": lambda code: "rtl" if code in RIGHT_TO_LEFT else "ltr",
+    "english_label": ENGLISH_LABELS.__getitem__,
+    "status": item_status,
+    "size": lambda size: ByteSize(size).human_readable(decimal=True, separator=" "),
+    "moment": lambda at: datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC"),
+    "number": "{:,}".format,
+    "marked": marked_parts,
+}
+_templates.globals["with_query"] = with_query
+
+
+def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:
+    viewer = getattr(request.state, "viewer", None)
+    page = _templates.get_template(template).render(request=request, viewer=viewer, **values)
+    return HTMLResponse(page, status, {"Cache-Control": "no-store"})

@@ -1,0 +1,1 @@
+"""Taking files in, from the browser and over REST."""

@@ -1,0 +1,84 @@
+"""Assembles the web application."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+from sqlalchemy import select
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.accounts import pages as account_pages
+from app.accounts.gate import Gate
+from app.context import API, Services
+from app.items import api as item_api
+from app.items import files as item_files
+from app.items import pages as item_pages
+from app.problems import install_problem_handlers
+from app.search import api as search_api
+from app.search import pages as search_pages
+from app.uploads import api as upload_api
+from app.uploads import pages as upload_pages
+
+FEATURES = (
+    account_pages,
+    upload_api,
+    upload_pages,
+    item_api,
+    item_files,
+    item_pages,
+    search_api,
+    search_pages,
+)
+PROTECTIVE_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    # Without it, a browser keeps old scripts and styles after an upgrade.
+    "Cache-Control": "no-cache",
+}
+
+
+class ProtectiveHeaders:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_protected(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in PROTECTIVE_HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await self._app(scope, receive, send_protected)
+
+
+def create_app(services: Services) -> FastAPI:
+    app = FastAPI(
+        title="Haystack",
+        version=version("haystack-media"),
+        openapi_url=f"{API}/openapi.json",
+        # FastAPI's own pages for these load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
+    )
+    app.state.services = services
+    app.add_middleware(Gate, archive=services.archive)
+    app.add_middleware(ProtectiveHeaders)
+    install_problem_handlers(app)
+    for feature in FEATURES:
+        app.include_router(feature.router)
+    app.mount("/static", StaticFiles(packages=[("frontend", "static")]))
+
+    @app.get("/healthz", tags=["Operations"])
+    def health() -> dict[str, str]:
+        with services.archive.database.read() as db:
+            db.execute(select(1))
+        return {"status": "ok"}
+
+    return app

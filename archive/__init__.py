@@ -1,0 +1,1 @@
+"""What Haystack stores: tables, the media folder, jobs and the search index."""

@@ -1,0 +1,93 @@
+"""Connections and transactions."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from typing import Any
+
+from sqlalchemy import URL, Connection, Double, create_engine, event, func, make_url, select
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.orm import Session, sessionmaker
+from sqlalchemy.sql.expression import FunctionElement
+
+BUSY_TIMEOUT_S = 30
+
+
+class Clock(FunctionElement[float]):
+    """The database's time. Leases go by it, because workers' clocks may disagree."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(Clock, "sqlite")
+def _sqlite_clock(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400.0)"
+
+
+@compiles(Clock, "postgresql")
+def _postgresql_clock(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', statement_timestamp())"
+
+
+class Database:
+    def __init__(self, url: str | URL) -> None:
+        url = make_url(url)
+        if url.get_backend_name() == "sqlite":
+            self.engine = create_engine(url, max_overflow=-1, hide_parameters=True)
+            event.listen(self.engine, "connect", _configure_sqlite)
+            event.listen(self.engine, "begin", _begin_sqlite)
+            reader = self.engine
+        else:
+            self.engine = create_engine(
+                url.set(drivername="postgresql+psycopg"),
+                max_overflow=20,
+                pool_pre_ping=True,
+                hide_parameters=True,
+                connect_args={"connect_timeout": 5},
+            )
+            # As under SQLite, a reader sees one state of the archive throughout.
+            reader = self.engine.execution_options(isolation_level="REPEATABLE READ")
+        self._writer = self.engine.execution_options(writes=True)
+        self.read = sessionmaker(reader)
+        self.write = sessionmaker(self._writer, expire_on_commit=False).begin
+
+    @contextmanager
+    def schema_connection(self) -> Iterator[Connection]:
+        with self._writer.begin() as connection:
+            take_turn(connection, "schema")
+            yield connection
+
+    def migrate(self) -> None:
+        from alembic import command
+        from alembic.config import Config
+
+        config = Config()
+        config.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
+        with self.schema_connection() as connection:
+            config.attributes["connection"] = connection
+            command.upgrade(config, "head")
+
+
+def take_turn(db: Session | Connection, name: str) -> None:
+    """Hold a named lock until the transaction ends. SQLite's one writer has them all already."""
+    dialect = db.dialect if isinstance(db, Connection) else db.get_bind().dialect
+    if dialect.name == "postgresql":
+        db.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    connection.isolation_level = None
+    connection.execute(f"PRAGMA busy_timeout = {BUSY_TIMEOUT_S * 1000}")
+    connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA foreign_keys = ON")
+    # A deleted item's words must not stay readable in the file.
+    connection.execute("PRAGMA secure_delete = ON")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # A reader that turns writer fails at once if another has committed, so writers lock first.
+    writes = connection.get_execution_options().get("writes")
+    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")

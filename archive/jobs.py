@@ -1,0 +1,200 @@
+"""A job's life, as changes to its row.
+
+Whoever changes the state of a job holds its item's lock, and takes that lock first.
+"""
+
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import ColumnElement, and_, func, select, update
+from sqlalchemy.orm import Session
+
+from archive.database import Clock
+from archive.errors import ConflictError
+from archive.outbox import mark_changed
+from archive.tables import Item, Job, JobState
+
+ItemStatus = Literal["queued", "processing", "ready", "partial", "failed", "cancelled"]
+ACTIVE = (JobState.QUEUED, JobState.RUNNING)
+MAX_ATTEMPTS = 4
+# Even a tiny file takes a whole window of the decoder's time.
+MIN_COST_MS = 30_000
+
+
+class LeaseLostError(Exception):
+    """The job was cancelled, deleted or given to another worker."""
+
+
+@dataclass(frozen=True)
+class JobPlan:
+    stage: str
+    queue: str
+    needs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Lease:
+    job_id: int
+    item_id: str
+    stage: str
+    secret: str
+
+
+def item_status(item: Item) -> ItemStatus:
+    states = [job.state for job in item.jobs]
+    if all(state in (JobState.QUEUED, JobState.WAITING) for state in states):
+        return "queued"
+    if any(state in ACTIVE for state in states):
+        return "processing"
+    if JobState.CANCELLED in states:
+        return "cancelled"
+    # Ready promises that a search finds it.
+    if JobState.FAILED not in states:
+        return "processing" if item.awaits_indexing else "ready"
+    if not any(job.state == JobState.DONE and job.needs for job in item.jobs):
+        return "failed"
+    return "processing" if item.awaits_indexing else "partial"
+
+
+def schedule(db: Session, item: Item, plans: Sequence[JobPlan]) -> None:
+    turn = time.time() + _backlog_ms(db, item) / 1000
+    item.jobs = [
+        Job(
+            stage=plan.stage,
+            queue=plan.queue,
+            needs=list(plan.needs),
+            state=JobState.WAITING if plan.needs else JobState.QUEUED,
+            turn=turn,
+        )
+        for plan in plans
+    ]
+
+
+def _backlog_ms(db: Session, item: Item) -> int:
+    """An item waits for its owner's unfinished items that are no longer than it, and for itself.
+
+    So a short file, or a colleague's, overtakes a batch; and the batch still gets its turn.
+    """
+    unfinished = select(Job.item_id).where(Job.state.in_(ACTIVE))
+    count, total_ms = db.execute(
+        select(func.count(), func.coalesce(func.sum(Item.duration_ms), 0)).where(
+            Item.id.in_(unfinished),
+            Item.owner_id == item.owner_id,
+            Item.duration_ms <= item.duration_ms,
+        )
+    ).one()
+    return int(total_ms) + count * MIN_COST_MS + item.duration_ms
+
+
+def _runnable() -> ColumnElement[bool]:
+    return and_(Job.state == JobState.QUEUED, Job.not_before <= Clock())
+
+
+def runnable_counts(db: Session) -> dict[str, int]:
+    rows = db.execute(select(Job.queue, func.count()).where(_runnable()).group_by(Job.queue))
+    return {queue: count for queue, count in rows}
+
+
+def claim(db: Session, queue: str, lease_s: float) -> Lease | None:
+    job = db.scalar(
+        select(Job)
+        .join(Item)
+        .where(_runnable(), Job.queue == queue)
+        .order_by(Job.turn, Job.id)
+        .limit(1)
+        .with_for_update(skip_locked=True)
+    )
+    if job is None:
+        return None
+    job.state, job.lease, job.lease_until = (
+        JobState.RUNNING,
+        secrets.token_hex(8),
+        Clock() + lease_s,
+    )
+    job.attempt += 1
+    job.error = None
+    return Lease(job.id, job.item_id, job.stage, job.lease)
+
+
+def renew(db: Session, lease: Lease, lease_s: float, progress: float) -> bool:
+    renewed = db.scalar(
+        update(Job)
+        .where(Job.id == lease.job_id, Job.lease == lease.secret)
+        .values(lease_until=Clock() + lease_s, progress=progress)
+        .returning(Job.id)
+    )
+    return renewed is not None
+
+
+def hold(db: Session, lease: Lease) -> tuple[Item, Job]:
+    """Lock the item and the job, so that this transaction commits only under the lease."""
+    item = db.get(Item, lease.item_id, with_for_update={"of": Item})
+    job = db.get(Job, lease.job_id, with_for_update=True)
+    if item is None or job is None or job.lease != lease.secret:
+        raise LeaseLostError
+    return item, job
+
+
+def finish(db: Session, item: Item, job: Job, error: str | None = None) -> None:
+    _release(job, JobState.FAILED if error else JobState.DONE)
+    job.error, job.finished_at = error, time.time()
+    if not error:
+        job.progress = 1
+    _queue_unblocked(item)
+    mark_changed(db, item)
+
+
+def postpone(job: Job, delay_s: float, reason: str | None) -> None:
+    """Put the job back through no fault of its own, so the try doesn't count."""
+    _release(job, JobState.QUEUED)
+    job.attempt, job.not_before, job.error = max(0, job.attempt - 1), Clock() + delay_s, reason
+
+
+def count_crash(db: Session, item: Item, job: Job, what_happened: str) -> None:
+    if job.attempt < MAX_ATTEMPTS:
+        _release(job, JobState.QUEUED)
+    else:
+        finish(db, item, job, f"{what_happened} That happened {MAX_ATTEMPTS} times in a row.")
+
+
+def requeue_abandoned(db: Session, everything: bool = False) -> None:
+    """Take back jobs whose lease ran out, or all running jobs when no worker can be alive."""
+    abandoned = select(Job, Item).join(Item).where(Job.state == JobState.RUNNING)
+    if not everything:
+        abandoned = abandoned.where(Job.lease_until < Clock())
+    for job, item in db.execute(abandoned.with_for_update(skip_locked=True, of=[Job, Item])).all():
+        count_crash(db, item, job, "The worker stopped while processing this file.")
+
+
+def cancel(db: Session, item: Item) -> None:
+    if not any(job.state in ACTIVE for job in item.jobs):
+        raise ConflictError("Nothing is being processed for this item.")
+    for job in item.jobs:
+        if job.state in (*ACTIVE, JobState.WAITING):
+            _release(job, JobState.CANCELLED)
+            job.error = None
+    mark_changed(db, item)
+
+
+def retry(item: Item) -> None:
+    """Go on with every failed or cancelled stage, from where it stopped."""
+    stopped = [job for job in item.jobs if job.state in (JobState.FAILED, JobState.CANCELLED)]
+    if not stopped:
+        raise ConflictError("No stage of this item has failed or been cancelled.")
+    for job in stopped:
+        job.state, job.attempt, job.not_before, job.error = JobState.WAITING, 0, 0, None
+    _queue_unblocked(item)
+
+
+def _release(job: Job, state: JobState) -> None:
+    job.state, job.lease, job.lease_until = state, None, None
+
+
+def _queue_unblocked(item: Item) -> None:
+    done = {job.stage for job in item.jobs if job.state == JobState.DONE}
+    for job in item.jobs:
+        if job.state == JobState.WAITING and done.issuperset(job.needs):
+            job.state = JobState.QUEUED

@@ -1,0 +1,1 @@
+"""Text analysis, the query language, the indexes, and the moments of a hit."""

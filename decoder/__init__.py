@@ -1,0 +1,7 @@
+"""The service that holds every model. Other packages use `decoder.client` alone."""
+
+import os
+
+# These libraries read their switches on import, and report home without them.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -1,0 +1,96 @@
+"""The messages between the decoder and its clients. Times are on the recording's clock."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+SAMPLE_RATE = 16_000
+SAMPLES_PER_MS = SAMPLE_RATE // 1000
+ACTIVITY_FRAME_SAMPLES = 512
+WINDOW_MS = 30_000
+NO_MODEL_STATUS = 501
+
+EnglishKind = Literal["machine", "gist"]
+
+
+class Message(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+
+class Piece(Message):
+    """Unbroken audio, as 16-bit mono samples."""
+
+    start_ms: int
+    pcm: bytes
+
+    @property
+    def end_ms(self) -> int:
+        return self.start_ms + len(self.pcm) // 2 // SAMPLES_PER_MS
+
+    def between(self, start_ms: int, end_ms: int) -> "Piece":
+        start_ms = max(start_ms, self.start_ms)
+        first, last = (max(0, ms - self.start_ms) * SAMPLES_PER_MS * 2 for ms in (start_ms, end_ms))
+        return Piece(start_ms=start_ms, pcm=self.pcm[first:last])
+
+
+class WindowRequest(Message):
+    """Up to 30 s of speech, with the silence between its pieces left out."""
+
+    pieces: list[Piece] = Field(min_length=1)
+    rank: int = Field(default=0, description="Its place in its job: early ones are served first")
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if sum(len(piece.pcm) for piece in self.pieces) > WINDOW_MS * SAMPLES_PER_MS * 2:
+            raise ValueError("a window holds at most 30 s")
+        return self
+
+
+class TranscribeRequest(WindowRequest):
+    language: str | None = None
+    heard_ms: dict[str, int] = Field(
+        default={}, description="Speech so far in the recording, by language"
+    )
+
+
+class Word(Message):
+    text: str = Field(description="With the space before it, in scripts that use spaces")
+    start_ms: int
+    end_ms: int
+    confidence: float
+
+
+class Passage(Message):
+    """Speech in one language that was encoded together."""
+
+    language: str
+    spans: list[tuple[int, int]]
+    sentences: list[list[Word]]
+    encoding: bytes | None = Field(description="Opaque; saves most of a translation's cost")
+
+
+class Transcript(Message):
+    model: str
+    passages: list[Passage]
+
+
+class SpeechTranslationRequest(WindowRequest):
+    language: str
+    sentence_spans: list[tuple[int, int]] = Field(min_length=1)
+    encoding: bytes | None = None
+
+
+class TextTranslationRequest(Message):
+    language: str
+    texts: list[str]
+
+
+class Translation(Message):
+    model: str
+    kind: EnglishKind
+    texts: list[str | None]
+
+
+class Capabilities(Message):
+    speech_model: str
+    text_models: dict[str, str] = Field(description="By language")

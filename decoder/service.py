@@ -1,0 +1,129 @@
+"""The decoder's HTTP interface."""
+
+import asyncio
+import hmac
+import socket
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import TypeVar
+
+import uvicorn
+from fastapi import FastAPI, HTTPException, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from decoder.activity import SpeechDetector
+from decoder.catalog import speech_choices
+from decoder.errors import DecoderError, NoModelError
+from decoder.protocol import (
+    NO_MODEL_STATUS,
+    Capabilities,
+    SpeechTranslationRequest,
+    TextTranslationRequest,
+    TranscribeRequest,
+    Transcript,
+    Translation,
+    WindowRequest,
+)
+from decoder.settings import DecoderSettings
+from decoder.store import ModelStore
+from decoder.text.engine import TextEngine
+from decoder.whisper.batcher import Ticket
+from decoder.whisper.engine import WhisperEngine
+
+Asked = TypeVar("Asked", bound=WindowRequest)
+Answer = TypeVar("Answer")
+MAX_BODY_BYTES = 32 * 2**20
+# Each window waits in a thread of its own for its turn on the network.
+MAX_WAITING_WINDOWS = 256
+
+
+class RequireToken:
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app = app
+        self._expected = f"Bearer {token}".encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and scope["path"] != "/healthz":
+            given = Headers(scope=scope).get("authorization", "").encode()
+            if not hmac.compare_digest(given, self._expected):
+                refusal = JSONResponse({"detail": "HAYSTACK_DECODER_TOKEN doesn't match."}, 401)
+                return await refusal(scope, receive, send)
+        return await self._app(scope, receive, send)
+
+
+def create_service(settings: DecoderSettings) -> FastAPI:
+    if settings.decoder_token is None:
+        raise DecoderError("Set HAYSTACK_DECODER_TOKEN to a long random secret.")
+    store = ModelStore(settings.cache_dir)
+    speech_model = store.first_ready(speech_choices(settings))
+    if speech_model is None:
+        raise NoModelError("No speech model has been fetched. Run `haystack fetch`.")
+    whisper = WhisperEngine(speech_model, store.folder(speech_model), settings.decoder_threads)
+    detector = SpeechDetector()
+    text = TextEngine(settings)
+    waiting_room = ThreadPoolExecutor(MAX_WAITING_WINDOWS)
+
+    service = FastAPI(openapi_url=None, max_body_size=MAX_BODY_BYTES)
+    service.add_middleware(RequireToken, token=settings.decoder_token.get_secret_value())
+
+    async def in_turn(
+        request: Request, work: Callable[[Asked, Ticket], Answer], asked: Asked
+    ) -> Answer:
+        """Queue a window, and drop it if its client hangs up."""
+        ticket = Ticket(asked.rank)
+
+        def attempt() -> Answer:
+            try:
+                return work(asked, ticket)
+            except CancelledError:
+                raise HTTPException(408) from None
+
+        hang_up = asyncio.ensure_future(request.receive())
+        hang_up.add_done_callback(lambda _: setattr(ticket, "abandoned", True))
+        try:
+            return await asyncio.wrap_future(waiting_room.submit(attempt))
+        finally:
+            hang_up.cancel()
+
+    @service.exception_handler(NoModelError)
+    def no_model(request: Request, error: NoModelError) -> Response:
+        return JSONResponse({"detail": str(error)}, NO_MODEL_STATUS)
+
+    @service.get("/healthz")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @service.get("/capabilities")
+    async def capabilities() -> Capabilities:
+        return Capabilities(speech_model=speech_model, text_models=text.models)
+
+    @service.post("/speech-activity")
+    async def speech_activity(request: Request) -> Response:
+        probabilities = await asyncio.to_thread(detector.probabilities, await request.body())
+        return Response(probabilities.tobytes(), media_type="application/octet-stream")
+
+    @service.post("/transcribe")
+    async def transcribe(request: Request, asked: TranscribeRequest) -> Transcript:
+        return await in_turn(request, whisper.transcribe, asked)
+
+    @service.post("/translate-speech")
+    async def translate_speech(request: Request, asked: SpeechTranslationRequest) -> Translation:
+        return await in_turn(request, whisper.translate, asked)
+
+    @service.post("/translate-text")
+    def translate_text(asked: TextTranslationRequest) -> Translation:
+        return text.translate(asked)
+
+    return service
+
+
+def run_service(settings: DecoderSettings, listener: socket.socket) -> None:
+    config = uvicorn.Config(
+        create_service(settings),
+        log_level="warning",
+        timeout_graceful_shutdown=1,
+        timeout_keep_alive=75,
+    )
+    uvicorn.Server(config).run([listener])

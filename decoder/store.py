@@ -1,0 +1,64 @@
+"""The cache of converted models. Only `fetch` uses the network."""
+
+import hashlib
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from filelock import FileLock
+
+# Raise this when converted folders change, so that they are built again.
+FORMAT = 1
+SMALL_FILES = ["*.json", "*.txt", "*.spm", "*.model"]
+
+Converter = Callable[[Path, Path], None]
+
+
+class ModelStore:
+    def __init__(self, cache_dir: Path) -> None:
+        self._root = cache_dir / "models" / f"v{FORMAT}"
+
+    def folder(self, name: str) -> Path:
+        readable = re.sub(r"[^\w.-]+", "-", name).strip("-.")[-60:]
+        return self._root / f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+
+    def first_ready(self, names: Iterable[str]) -> str | None:
+        return next((name for name in names if self.folder(name).is_dir()), None)
+
+    def failure(self, name: str) -> str | None:
+        """Why the last fetch failed."""
+        note = self._beside(name, "failed")
+        return note.read_text() if note.exists() else None
+
+    def fetch(self, name: str, convert: Converter) -> None:
+        """Download and convert a hub model or a folder, or record why that failed."""
+        self._root.mkdir(parents=True, exist_ok=True)
+        with (
+            FileLock(self._beside(name, "lock")),
+            tempfile.TemporaryDirectory(dir=self._root) as scratch,
+        ):
+            if self.folder(name).is_dir():
+                return
+            target = Path(scratch) / "model"
+            target.mkdir()
+            try:
+                convert(Path(name) if Path(name).is_dir() else _download(name), target)
+            except Exception as error:  # noqa: BLE001 - the hub and each loader have their own kinds
+                reason = str(error).strip().partition("\n")[0] or type(error).__name__
+                self._beside(name, "failed").write_text(reason)
+            else:
+                target.rename(self.folder(name))
+                self._beside(name, "failed").unlink(missing_ok=True)
+
+    def _beside(self, name: str, suffix: str) -> Path:
+        return Path(f"{self.folder(name)}.{suffix}")
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import snapshot_download
+
+    folder = Path(snapshot_download(name, allow_patterns=[*SMALL_FILES, "model*.safetensors"]))
+    if not any(folder.glob("*.safetensors")):
+        snapshot_download(name, allow_patterns=["pytorch_model*.bin"])
+    return folder

@@ -1,0 +1,1 @@
+"""Text to English, with Marian or M2M-100 checkpoints under CTranslate2."""

@@ -1,0 +1,126 @@
+"""Word times from the attention of the decoding pass itself, with no second pass."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from decoder.protocol import Word
+from decoder.whisper.batcher import Hypothesis
+from decoder.whisper.network import Floats, Memory
+from decoder.whisper.spec import FRAME_MS, HEAD_SIZE, WhisperSpec
+from decoder.whisper.window import Window
+
+UNSPACED_LANGUAGES = {"zh", "yue", "ja", "th", "lo", "my", "km", "bo"}
+# How far a word may reach from where its tokens were heard; beyond that lies a pause.
+REACH_MS = 400
+
+
+@dataclass(frozen=True)
+class TokenRun:
+    """The tokens of one word. Those from `spoken_end` on are punctuation."""
+
+    text: str
+    first: int
+    spoken_end: int
+
+
+def attention(spec: WhisperSpec, memory: Memory, hypothesis: Hypothesis, frames: int) -> Floats:
+    """Where each token, and then the end, listened: tokens x frames."""
+    queries = np.stack(hypothesis.queries)
+    total = np.zeros((len(queries), frames), np.float32)
+    for index, (layer, head) in enumerate(spec.alignment_heads):
+        keys = memory.tensors[2 * layer][head, :frames].astype(np.float32)
+        scores = queries[:, index] @ keys.T / np.float32(HEAD_SIZE**0.5)
+        weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+        total += weights / weights.sum(axis=1, keepdims=True)
+    return total / np.float32(len(spec.alignment_heads))
+
+
+def monotonic_cuts(gain: NDArray[np.floating], cut_bonus: NDArray[np.floating]) -> list[int]:
+    """Share the columns among the rows, in order, for the greatest total gain.
+
+    Row `i` gets the columns from `cuts[i]` up to `cuts[i + 1]`, which may be none. Each cut between
+    two rows earns the `cut_bonus` of its place.
+    """
+    rows, columns = gain.shape
+    running = np.pad(np.cumsum(gain, axis=1, dtype=np.float64), ((0, 0), (1, 0)))
+    best, entries = running[0], []
+    for row in range(1, rows):
+        entries.append(best + cut_bonus - running[row])
+        best = np.maximum.accumulate(entries[-1]) + running[row]
+    cuts = [columns]
+    for entry in reversed(entries):
+        cuts.append(int(entry[: cuts[-1] + 1].argmax()))
+    return [0, *reversed(cuts)]
+
+
+def token_runs(tokenizer: Tokenizer, tokens: list[int], language: str) -> list[TokenRun]:
+    runs: list[TokenRun] = []
+    first = 0
+    for end in range(1, len(tokens) + 1):
+        text = tokenizer.decode(tokens[first:end])
+        # A character can be spread over several tokens.
+        if text.endswith("\ufffd") and end - first < 4 and end < len(tokens):
+            continue
+        text = text.replace("\ufffd", "")
+        if not runs or _starts_word(runs[-1].text, text, language):
+            runs.append(TokenRun(text, first, end))
+        else:
+            last = runs[-1]
+            spoken_end = end if _is_spoken(text) else last.spoken_end
+            runs[-1] = TokenRun(last.text + text, last.first, spoken_end)
+        first = end
+    return [run for run in runs if run.text.strip()]
+
+
+def _is_spoken(text: str) -> bool:
+    return any(character.isalnum() for character in text)
+
+
+def _starts_word(previous: str, text: str, language: str) -> bool:
+    if not _is_spoken(previous):
+        return False
+    if language in UNSPACED_LANGUAGES and not text.startswith(" "):
+        joins_number_or_name = previous[-1].isascii() and text[0].isascii()
+        return _is_spoken(text) and not joins_number_or_name
+    return text.startswith(" ")
+
+
+class Alignment:
+    """Each token's place in its window, as offsets."""
+
+    def __init__(self, heard: Floats) -> None:
+        # Roots let a token's faint edges count against a neighbour's peak.
+        gain = np.sqrt(heard)
+        cuts = monotonic_cuts(gain, np.zeros(heard.shape[1] + 1))
+        self.starts = [cut * FRAME_MS for cut in cuts]
+        self.centres = [
+            (first + _median_frame(heard[token, first:end])) * FRAME_MS
+            for token, (first, end) in enumerate(pairwise(cuts))
+        ]
+
+    def word(self, run: TokenRun, window: Window, logprobs: list[float]) -> Word:
+        centres = self.centres[run.first : run.spoken_end]
+        start = max(self.starts[run.first], centres[0] - REACH_MS)
+        end = min(self.starts[run.spoken_end], centres[-1] + REACH_MS)
+        piece = window.piece_at(centres[len(centres) // 2])
+        return Word(
+            text=run.text,
+            start_ms=window.time_in(piece, start),
+            end_ms=window.time_in(piece, max(end, start + FRAME_MS)),
+            confidence=round(float(np.exp(logprobs[run.first : run.spoken_end]).mean()), 3),
+        )
+
+    def unheard(self, runs: list[TokenRun], duration_ms: int, min_ms: int) -> list[tuple[int, int]]:
+        """The stretches, at least `min_ms` long, that no word listened to."""
+        spoken = (self.centres[run.first : run.spoken_end] for run in runs)
+        marks = [0, *(centre for centres in spoken for centre in centres), duration_ms]
+        return [(first, end) for first, end in pairwise(marks) if end - first >= min_ms]
+
+
+def _median_frame(weights: Floats) -> int:
+    running = np.cumsum(weights * weights)
+    return int(np.searchsorted(running, running[-1] / 2)) if len(weights) else 0

@@ -1,0 +1,60 @@
+"""Groups timed words into sentences, and shares a window's English among them."""
+
+import re
+from itertools import pairwise
+
+import numpy as np
+
+from decoder.protocol import Word
+from decoder.whisper.alignment import TokenRun, monotonic_cuts
+from decoder.whisper.network import Floats
+
+SENTENCE_END = re.compile(r"[.!?。！？؟۔।…][\"'”’»」』)]*$")
+ABBREVIATION = re.compile(r"\s*(Mrs?|Ms|Dra?|Sra?|Srta|St|Prof|vs|(\w\.)*[A-Z])\.$")
+CLAUSE_END = re.compile(r"[,;:，、；：،؛]$")
+BREAKING_PAUSE_MS = 1500
+# Without any punctuation to go by, a much shorter pause ends a sentence.
+UNPUNCTUATED_PAUSE_MS = 600
+MAX_SENTENCE_MS = 16_000
+CLAUSE_WORTH_MS = 400
+
+
+def ends_sentence(text: str) -> bool:
+    return bool(SENTENCE_END.search(text)) and not ABBREVIATION.match(text)
+
+
+def split_sentences(words: list[Word]) -> list[list[Word]]:
+    punctuated = any(ends_sentence(word.text) or CLAUSE_END.search(word.text) for word in words)
+    pause_ms = BREAKING_PAUSE_MS if punctuated else UNPUNCTUATED_PAUSE_MS
+    sentences = [words[:1]] if words else []
+    for previous, word in pairwise(words):
+        if ends_sentence(previous.text) or word.start_ms - previous.end_ms >= pause_ms:
+            sentences.append([])
+        sentences[-1].append(word)
+    return [part for sentence in sentences for part in _shorten(sentence)]
+
+
+def _shorten(words: list[Word]) -> list[list[Word]]:
+    if words[-1].end_ms - words[0].start_ms <= MAX_SENTENCE_MS or len(words) < 8:
+        return [words]
+
+    def merit(cut: int) -> int:
+        is_clause = bool(CLAUSE_END.search(words[cut - 1].text))
+        return words[cut].start_ms - words[cut - 1].end_ms + is_clause * CLAUSE_WORTH_MS
+
+    cut = max(range(len(words) // 5 + 1, len(words) * 4 // 5), key=merit)
+    return _shorten(words[:cut]) + _shorten(words[cut:])
+
+
+def share_english(runs: list[TokenRun], heard: Floats, frame_cuts: list[int]) -> list[str]:
+    """Give each source sentence the English words that listened to it, keeping their order.
+
+    Languages order their words differently, so a cut at the English's own full stop is preferred.
+    """
+    if not runs:
+        return [""] * (len(frame_cuts) - 1)
+    by_word = np.stack([heard[run.first : run.spoken_end].mean(axis=0) for run in runs])
+    gain = np.stack([by_word[:, first:end].sum(axis=1) for first, end in pairwise(frame_cuts)])
+    bonus = [1.0 if ends_sentence(r.text) else 0.4 * bool(CLAUSE_END.search(r.text)) for r in runs]
+    cuts = monotonic_cuts(gain, np.array([0.0, *bonus[:-1], 0.0]))
+    return ["".join(run.text for run in runs[first:end]).strip() for first, end in pairwise(cuts)]

@@ -1,0 +1,23 @@
+export const UNREACHABLE = "Haystack can't be reached. Check the connection and try again.";
+
+/** Calls the REST API, and throws the server's own explanation when it refuses. */
+export async function api(method, path, body) {
+  const response = await fetch(`/api/v1${path}`, { method, body }).catch(() => {
+    throw new Error(UNREACHABLE);
+  });
+  const reply = await response.json().catch(() => null);
+  if (!response.ok) throw new Error(explain(response.status, reply));
+  return reply;
+}
+
+/** A proxy in front of Haystack may refuse without a problem document. */
+export function explain(status, problem) {
+  if (problem?.detail) return problem.detail;
+  if (status === 413) return "A proxy in front of Haystack refuses files of this size.";
+  return `The server answered with status ${status}.`;
+}
+
+export function showError(element, message) {
+  element.textContent = message ?? "";
+  element.hidden = !message;
+}

@@ -1,0 +1,1 @@
+"""Alembic migrations. `haystack serve` applies them."""

@@ -1,0 +1,1 @@
+"""The stages that process an item, and the runners that drive them."""

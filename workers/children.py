@@ -1,0 +1,45 @@
+"""Child processes that never outlive their parent."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+TETHER = Path(__file__).with_name("tether.py")
+
+
+def python_module(name: str, *arguments: str) -> list[str]:
+    """-P keeps a user's own `app/` or `workers/`, in the current folder, off the import path."""
+    return [sys.executable, "-P", "-m", name, *arguments]
+
+
+class Child(subprocess.Popen[bytes]):
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        stop_signal: int = signal.SIGTERM,
+        grace_s: int = 5,
+        pass_fds: Sequence[int] = (),
+        **options: Any,
+    ) -> None:
+        theirs, ours = os.pipe()
+        self._lifeline = open(ours, "wb")  # noqa: PTH123, SIM115 - closed by stop()
+        tether = [sys.executable, "-I", "-S", TETHER, str(theirs), f"{stop_signal:d}", str(grace_s)]
+        options.setdefault("stdin", subprocess.DEVNULL)
+        try:
+            super().__init__(
+                [*tether, *command], pass_fds=[theirs, *pass_fds], process_group=0, **options
+            )
+        finally:
+            os.close(theirs)
+
+    def stop(self) -> int:
+        self._lifeline.close()
+        return self.wait()
+
+    def __exit__(self, *exception: Any) -> None:
+        self._lifeline.close()
+        super().__exit__(*exception)

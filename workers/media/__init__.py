@@ -1,0 +1,1 @@
+"""Reading and converting media with ffmpeg."""

@@ -1,0 +1,1 @@
+"""What the transcribe and translate stages share."""

@@ -1,0 +1,35 @@
+"""Keeps enough windows at the decoder for its batch to stay full."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future
+from typing import TypeVar
+
+from workers.stage import Task
+
+Work = TypeVar("Work")
+Answer = TypeVar("Answer")
+WINDOWS_PER_DECODER = 12
+
+
+def in_order(
+    task: Task,
+    work: Iterable[Work],
+    send: Callable[[int, Work], Future[Answer]],
+    may_run_ahead: Callable[[], bool] = lambda: True,
+) -> Generator[tuple[Work, Answer], None, None]:
+    """Reading `work` overlaps with decoding. What is still under way at an error is withdrawn."""
+    depth = WINDOWS_PER_DECODER * len(task.archive.settings.decoder_urls)
+    flying: deque[tuple[Work, Future[Answer]]] = deque()
+    try:
+        for rank, each in enumerate(work):
+            flying.append((each, send(rank, each)))
+            while len(flying) >= (depth if may_run_ahead() else 1):
+                done, future = flying.popleft()
+                yield done, task.result(future)
+        while flying:
+            done, future = flying.popleft()
+            yield done, task.result(future)
+    finally:
+        for _, future in flying:
+            future.cancel()

@@ -1,0 +1,108 @@
+"""What a stage is, and what the runner gives it."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy.orm import Session
+
+from archive import jobs
+from archive.media_info import MediaInfo
+from archive.outbox import mark_changed
+from archive.store import Archive
+from archive.tables import Item, Job
+from decoder.client import DecoderClient
+from workers.media.tools import MediaFile
+
+T = TypeVar("T")
+MEDIA, SPEECH = "media", "speech"
+CHECK_EVERY_S = 0.25
+# A long recording becomes searchable as it goes, without being indexed again for every window.
+INDEX_EVERY_S = 30
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`apply` runs in the transaction that ends the job."""
+
+    notice: str | None = None
+    apply: Callable[[Item], None] = lambda item: None
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    queue: str
+    work: Callable[["Task"], Outcome]
+    needs: tuple[str, ...] = ()
+    applies: Callable[[MediaInfo], bool] = lambda info: True
+
+
+@dataclass
+class Task:
+    """One run of a stage. It may follow one that was cut short: `checkpoint` is what that saved."""
+
+    archive: Archive
+    decoder: DecoderClient
+    ffmpeg: Path
+    lease: jobs.Lease
+    item: Item
+    checkpoint: dict[str, Any]
+    progress: float
+    stopped: threading.Event = field(default_factory=threading.Event)
+    _timed_until: float = field(default_factory=time.monotonic)
+    _indexed_at: float = -INDEX_EVERY_S
+
+    @property
+    def folder(self) -> Path:
+        return self.archive.media.folder(self.item.id)
+
+    @property
+    def original(self) -> MediaFile:
+        return MediaFile(self.archive.media.original(self.item.id), self.ffmpeg, self.check)
+
+    def check(self) -> None:
+        if self.stopped.is_set():
+            raise jobs.LeaseLostError
+
+    def report(self, progress: float) -> None:
+        self.progress = min(max(progress, 0), 1)
+
+    def result(self, future: Future[T]) -> T:
+        """Wait for the decoder, but no longer than the job is wanted."""
+        try:
+            while not wait([future], CHECK_EVERY_S).done:
+                self.check()
+        finally:
+            future.cancel()
+        return future.result()
+
+    @contextmanager
+    def transaction(self) -> Iterator[tuple[Session, Item, Job]]:
+        """Commits only while the lease is held."""
+        with self.archive.database.write() as db:
+            item, job = jobs.hold(db, self.lease)
+            yield db, item, job
+            now = time.monotonic()
+            job.seconds = (job.seconds or 0) + now - self._timed_until
+        self._timed_until = now
+
+    @contextmanager
+    def saving(self, model: str, **checkpoint: Any) -> Iterator[tuple[Session, Item]]:
+        """Commit some results together with the place from which a later run would go on."""
+        with self.transaction() as (db, item, job):
+            yield db, item
+            job.checkpoint, job.model, job.progress, job.attempt = (
+                checkpoint,
+                model,
+                self.progress,
+                1,
+            )
+            if time.monotonic() - self._indexed_at > INDEX_EVERY_S:
+                self._indexed_at = time.monotonic()
+                mark_changed(db, item)
