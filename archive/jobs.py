@@ -95,7 +95,7 @@ def _runnable() -> ColumnElement[bool]:
 
 def runnable_counts(db: Session) -> dict[str, int]:
     rows = db.execute(select(Job.queue, func.count()).where(_runnable()).group_by(Job.queue))
-    return {queue: count for queue, count in rows}
+    return dict(rows.all())
 
 
 def claim(db: Session, queue: str, lease_s: float) -> Lease | None:

@@ -1,4 +1,4 @@
-"""Finds the programs that Haystack runs, and installs them from conda-forge where they are missing."""
+"""Finds the programs that Haystack runs, and installs the missing ones from conda-forge."""
 
 import asyncio
 import hashlib

@@ -25,7 +25,7 @@ class SpeechDetector:
 
     def probabilities(self, pcm: bytes) -> NDArray[np.float32]:
         """The chance of speech in each whole frame of 16-bit samples."""
-        samples = np.frombuffer(pcm, np.int16).astype(np.float32) / 32768
+        samples = np.frombuffer(pcm, np.int16).astype(np.float32) / np.float32(32768)
         frames = _raise_quiet_frames(samples.reshape(-1, ACTIVITY_FRAME_SAMPLES))
         context = np.roll(frames[:, -CONTEXT_SAMPLES:], 1, axis=0)
         context[0] = 0

@@ -4,7 +4,7 @@ from decoder.settings import DecoderSettings
 
 ANY_LANGUAGE = "*"
 SPEECH = ("openai/whisper-small", "openai/whisper-base", "openai/whisper-tiny")
-TEXT_TO_ENGLISH = {
+TEXT_TO_ENGLISH: dict[str, tuple[str, ...]] = {
     "es": ("Helsinki-NLP/opus-mt-es-en",),
     "zh": ("Helsinki-NLP/opus-mt-zh-en",),
     "ar": ("Helsinki-NLP/opus-mt-ar-en",),
@@ -20,4 +20,4 @@ def speech_choices(settings: DecoderSettings) -> tuple[str, ...]:
 def text_choices(settings: DecoderSettings) -> dict[str, tuple[str, ...]]:
     """A user's entry replaces the table's, and an empty one removes it."""
     chosen = {language: (name,) if name else () for language, name in settings.text_models.items()}
-    return TEXT_TO_ENGLISH | chosen
+    return {**TEXT_TO_ENGLISH, **chosen}

@@ -27,11 +27,22 @@ class Child(subprocess.Popen[bytes]):
     ) -> None:
         theirs, ours = os.pipe()
         self._lifeline = open(ours, "wb")  # noqa: PTH123, SIM115 - closed by stop()
-        tether = [sys.executable, "-I", "-S", TETHER, str(theirs), f"{stop_signal:d}", str(grace_s)]
+        tether = [
+            sys.executable,
+            "-I",
+            "-S",
+            str(TETHER),
+            str(theirs),
+            f"{stop_signal:d}",
+            str(grace_s),
+        ]
         options.setdefault("stdin", subprocess.DEVNULL)
         try:
             super().__init__(
-                [*tether, *command], pass_fds=[theirs, *pass_fds], process_group=0, **options
+                [*tether, *map(str, command)],
+                pass_fds=[theirs, *pass_fds],
+                process_group=0,
+                **options,
             )
         finally:
             os.close(theirs)

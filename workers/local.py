@@ -1,4 +1,4 @@
-"""The embedded default's pool: one process, started by `haystack serve`, that polls the database."""
+"""The embedded default's pool, which `haystack serve` starts. It polls the database for jobs."""
 
 import logging
 import os
@@ -17,7 +17,7 @@ from workers.runner import Runner
 from workers.stage import MEDIA, SPEECH
 
 log = logging.getLogger(__name__)
-POLL_S = 0.15
+POLL_S = 0.25
 # Speech jobs mostly wait for the decoder, which batches their windows together.
 SLOTS = {MEDIA: max(3, (os.cpu_count() or 1) // 2), SPEECH: 6}
 

@@ -17,7 +17,7 @@ from workers.children import Child, python_module
 from workers.housekeeping import SWEEP_EVERY_S, sweep
 from workers.loops import Loop
 
-INDEX_POLL_S = 0.15
+INDEX_POLL_S = 0.25
 
 
 def serve_embedded(settings: Settings, host: str, port: int) -> None:

@@ -28,8 +28,8 @@ class MomentOut(BaseModel):
             field=moment.field,
             snippet=moment.text,
             highlights=moment.highlights,
-            segment_id=segment and segment.id,
-            language=segment and segment.language,
+            segment_id=segment.id if segment else None,
+            language=segment.language if segment else None,
             english_kind=segment.english_kind if segment and moment.field == "english" else None,
         )
 

@@ -1,4 +1,4 @@
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Depends, Form, Response, UploadFile
 from pydantic import BaseModel
@@ -20,7 +20,9 @@ from workers.stages import plan_jobs
 
 router = APIRouter(prefix=API, tags=["Uploads"])
 Text = Annotated[str, Form()]
-DUPLICATE = {200: {"model": ItemOut, "description": "The same bytes were already here"}}
+DUPLICATE: dict[int | str, dict[str, Any]] = {
+    200: {"model": ItemOut, "description": "The same bytes were already here"}
+}
 
 
 class DraftOut(BaseModel):
@@ -49,7 +51,7 @@ class DraftOut(BaseModel):
             recorded=info.recorded,
             media=MediaOut.of(info),
             facts=media_facts(info),
-            duplicate_of=duplicate and duplicate.id,
+            duplicate_of=duplicate.id if duplicate else None,
         )
 
 
@@ -66,7 +68,7 @@ async def _details(
 DetailsDep = Annotated[Details, Depends(_details)]
 
 
-@router.post("/items", status_code=201, responses={**DUPLICATE})
+@router.post("/items", status_code=201, responses=DUPLICATE)
 def upload_item(
     services: ServicesDep,
     viewer: ViewerDep,
@@ -99,7 +101,7 @@ def discard_draft(services: ServicesDep, viewer: ViewerDep, draft_id: str) -> No
     drafts.discard_draft(services.archive, viewer, draft_id)
 
 
-@router.post("/drafts/{draft_id}/submit", status_code=201, responses={**DUPLICATE})
+@router.post("/drafts/{draft_id}/submit", status_code=201, responses=DUPLICATE)
 def submit_draft(
     services: ServicesDep, viewer: ViewerDep, response: Response, draft_id: str, details: DetailsDep
 ) -> ItemOut:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,8 +22,8 @@ class Spot:
     segment_id: int
     field: str
     start_ms: int
-    spans: list[Span] = field(default_factory=list)
-    phrases: set[Phrase] = field(default_factory=set)
+    spans: list[Span]
+    phrases: set[Phrase]
     # False for a segment that only holds the end of a phrase.
     opens_match: bool = False
 
@@ -42,7 +42,9 @@ def spoken_spots(term_map: bytes, wanted: Iterable[Phrase]) -> list[Spot]:
                 for _, _, segment, start, end, start_ms in match:
                     runs[segment].append((start, end, start_ms))
                 for order, (segment, run) in enumerate(runs.items()):
-                    spot = spots.setdefault((segment, name), Spot(segment, name, run[0][2]))
+                    spot = spots.setdefault(
+                        (segment, name), Spot(segment, name, run[0][2], [], set())
+                    )
                     spot.start_ms = min(spot.start_ms, run[0][2])
                     spot.spans.append((run[0][0], run[-1][1]))
                     spot.phrases.add(phrase)

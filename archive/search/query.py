@@ -37,7 +37,7 @@ class _Lexeme:
 
 
 def parse(text: str) -> Query | None:
-    """None when there is nothing to search for. Stray quotes, brackets and operators are forgiven."""
+    """None when there is nothing to look for. Stray quotes, brackets and operators are forgiven."""
     if len(text) > MAX_LENGTH:
         raise BadInputError(f"The query is longer than the limit of {MAX_LENGTH:,} characters.")
     lexemes = (
@@ -91,6 +91,8 @@ def _group(lexemes: Iterator[_Lexeme], field: str, depth: int) -> Query | None:
                     required.append([])
                 required[-1].append(Not(part) if lexeme.negated or after_not else part)
                 after_or = after_not = False
+    if after_not and not required:
+        return _phrase(field, "NOT")
     parts = tuple(each[0] if len(each) == 1 else AnyOf(tuple(each)) for each in required)
     return AllOf(parts) if len(parts) > 1 else next(iter(parts), None)
 

@@ -1,5 +1,6 @@
 """Word times from the attention of the decoding pass itself, with no second pass."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,8 +15,10 @@ from decoder.whisper.spec import FRAME_MS, HEAD_SIZE, WhisperSpec
 from decoder.whisper.window import Window
 
 UNSPACED_LANGUAGES = {"zh", "yue", "ja", "th", "lo", "my", "km", "bo"}
+OPEN_NUMBER_OR_NAME = re.compile(r"([A-Za-z]-?|[0-9][.,:]?)$")
 # How far a word may reach from where its tokens were heard; beyond that lies a pause.
 REACH_MS = 400
+QUIET_MS = 220
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ def _starts_word(previous: str, text: str, language: str) -> bool:
     if not _is_spoken(previous):
         return False
     if language in UNSPACED_LANGUAGES and not text.startswith(" "):
-        joins_number_or_name = previous[-1].isascii() and text[0].isascii()
+        joins_number_or_name = OPEN_NUMBER_OR_NAME.search(previous) and text[0].isascii()
         return _is_spoken(text) and not joins_number_or_name
     return text.startswith(" ")
 
@@ -106,7 +109,12 @@ class Alignment:
         centres = self.centres[run.first : run.spoken_end]
         start = max(self.starts[run.first], centres[0] - REACH_MS)
         end = min(self.starts[run.spoken_end], centres[-1] + REACH_MS)
-        piece = window.piece_at(centres[len(centres) // 2])
+        centre = centres[len(centres) // 2]
+        piece = window.piece_at(centre)
+        # A first word is sometimes heard in the quiet before it, which ends the previous piece.
+        join = window.offsets[piece + 1]
+        if centre > join - QUIET_MS and self.starts[run.spoken_end] > join + QUIET_MS:
+            piece += 1
         return Word(
             text=run.text,
             start_ms=window.time_in(piece, start),

@@ -2,7 +2,7 @@
 
 Each request runs in a thread of its own and hands its network work to the batcher's thread. A row
 that finishes is refilled at once, from any job, so the decoder's weights are read once for up to
-eight windows.
+sixteen windows.
 """
 
 import heapq

@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 
 from decoder.errors import NoModelError
 from decoder.protocol import (
+    EnglishKind,
     Passage,
     SpeechTranslationRequest,
     TranscribeRequest,
@@ -29,7 +30,9 @@ from decoder.whisper.window import Window
 # English has none, because it needs none and one made it skip sentences.
 STYLE_PROMPTS = {
     "zh": "你好，以下是普通话的句子。",
+    "es": "Hola, buenos días.",
     "ar": "مرحبا، أهلا بكم. هذه أخبار اليوم.",
+    "ur": "جی ہاں، یہ درست ہے۔",
 }
 # Whisper's own English is close to a text model's only for these.
 WELL_TRANSLATED = {"es"}
@@ -104,12 +107,12 @@ class WhisperEngine:
                 whole = [(0, alone.duration_ms)]
                 encoded = self._encode(ticket, alone)
                 texts[index] = self._english(ticket, encoded, request.language, whole)[0]
-        kind = "machine" if request.language in WELL_TRANSLATED else "gist"
+        kind: EnglishKind = "machine" if request.language in WELL_TRANSLATED else "gist"
         return Translation(model=self.name, kind=kind, texts=texts)
 
     def _encode(self, ticket: Ticket, window: Window, saved: Encoding | None = None) -> Encoded:
         def chore(row: int) -> Encoded:
-            encoding = saved or self._network.encode(window.samples())
+            encoding = saved or self._network.encode(window.samples(), window.encoder_samples)
             memory = self._network.remember(encoding)
             logits = self._network.first_logits(row, memory)
             no_speech = float(np.exp(logits[-1] - np.logaddexp.reduce(logits)))

@@ -54,9 +54,9 @@ class GraphBuilder:
 
     def peak(self, x: str, axis: int) -> str:
         """The largest magnitude along an axis, never zero."""
-        high = self.op("ReduceMax", x, axes=[axis])
-        low = self.op("ReduceMin", x, axes=[axis])
-        return self.op("Max", high, self.op("Neg", low), np.float32(1e-6))
+        return self.op(
+            "Max", self.op("ReduceMax", self.op("Abs", x), axes=[axis]), np.float32(1e-6)
+        )
 
     def quantize(self, x: str, zero: int = 128) -> Quantized:
         """Scale each row by its own peak.

@@ -30,10 +30,6 @@ class WhisperGraph(GraphBuilder):
         gain, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
         return self.quantize(self.op("LayerNormalization", x, gain, bias))
 
-    def projections(self, x: str, layer: str) -> list[str]:
-        normed = self.norm(x, f"{layer}.self_attn_layer_norm")
-        return [self.dense(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
-
     def add_attended(self, x: str, attended: str, attention: str) -> str:
         return self.op("Add", x, self.dense(self.quantize(attended), f"{attention}.out_proj"))
 
@@ -58,9 +54,9 @@ class EncoderGraph(WhisperGraph):
         x = self.op("Add", x, positions)
         for index in range(spec.encoder_layers):
             layer = f"encoder.layers.{index}"
-            attended = self.op(
-                "MultiHeadAttention", *self.projections(x, layer), num_heads=spec.heads
-            )
+            normed = self.norm(x, f"{layer}.self_attn_layer_norm")
+            qkv = [self.dense(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
+            attended = self.op("MultiHeadAttention", *qkv, num_heads=spec.heads)
             x = self.feed_forward(self.add_attended(x, attended, f"{layer}.self_attn"), layer)
         states = self.norm(x, "encoder.layer_norm")
         self.output("states", np.uint8, states.values)
@@ -97,13 +93,15 @@ class MemoryGraph(WhisperGraph):
         for index in range(spec.decoder_layers):
             for part in "kv":
                 x = self.dense(states, f"decoder.layers.{index}.encoder_attn.{part}_proj")
-                scales.append(self.op("Div", self.peak(x, 1), np.float32(127)))
+                # The runtime reduces over frames much faster in two dimensions than in three.
+                x = self.op("Reshape", x, ints(-1, spec.width))
+                scales.append(self.op("Div", self.peak(x, 0), np.float32(127)))
                 x = self.op(
                     "QuantizeLinear", self.op("Div", x, scales[-1]), np.float32(1), np.int8(0)
                 )
                 x = self.op("Reshape", x, ints(-1, spec.heads, HEAD_SIZE))
                 self.output(f"{part}{index}", np.int8, self.op("Transpose", x, perm=[1, 0, 2]))
-        self.output("channel_scales", np.float32, self.op("Concat", *scales, axis=1))
+        self.output("channel_scales", np.float32, self.op("Concat", *scales, axis=0))
 
 
 class StepGraph(WhisperGraph):
@@ -128,7 +126,7 @@ class StepGraph(WhisperGraph):
         queries = []
         for index in range(spec.decoder_layers):
             layer = f"decoder.layers.{index}"
-            attended = self._attend("text", index, np.float32, self.projections(x, layer))
+            attended = self._attend("text", index, np.float32, [self._qkv(x, layer), "", ""])
             x = self.add_attended(x, attended, f"{layer}.self_attn")
             query, attended = self._attend_to_audio(x, index)
             queries.append(query)
@@ -138,6 +136,14 @@ class StepGraph(WhisperGraph):
         by_head = self.op("Reshape", self.op("Concat", *queries, axis=2), ints(0, 0, -1, HEAD_SIZE))
         wanted = ints(*(layer * spec.heads + head for layer, head in spec.alignment_heads))
         self.output("alignment_queries", np.float32, self.op("Gather", by_head, wanted, axis=2))
+
+    def _qkv(self, x: str, layer: str) -> str:
+        """One product for all three: at this size, each operator's own overhead counts."""
+        names = [f"{layer}.self_attn.{part}_proj" for part in "qkv"]
+        no_bias = np.zeros(self.spec.width, np.float32)
+        weight = np.concatenate([self.weights[f"{name}.weight"] for name in names])
+        bias = np.concatenate([self.weights.get(f"{name}.bias", no_bias) for name in names])
+        return self.linear(self.norm(x, f"{layer}.self_attn_layer_norm"), weight, bias)
 
     def _attend_to_audio(self, x: str, index: int) -> tuple[str, str]:
         layer = f"decoder.layers.{index}"

@@ -14,7 +14,7 @@ from decoder.sessions import open_session
 from decoder.whisper.spec import HEAD_SIZE, WINDOW_FRAMES, WINDOW_SAMPLES, WhisperSpec
 
 Floats = NDArray[np.float32]
-BATCH_ROWS = 8
+BATCH_ROWS = 16
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ class Network:
     def remember(self, encoding: Encoding) -> Memory:
         inputs = {"states": encoding.states, "scales": encoding.scales}
         *tensors, channel_scales = self._memory.run(None, inputs)
-        return Memory(tensors, channel_scales[0])
+        return Memory(tensors, channel_scales)
 
     def load(self, row: int, memory: Memory) -> None:
         for cache, tensor in zip(self._audio, memory.tensors, strict=True):
@@ -135,12 +135,13 @@ class Network:
         return Prediction(*(value.numpy() for value in binding.get_outputs()[:3]))
 
     def _caches_of(self, rows: range) -> dict[str, Any]:
+        caches: dict[str, NDArray[Any]] = {"audio": self._audio, "text": self._text}
         if rows not in self._caches:
             self._caches[rows] = {
                 f"{name}_{'kv'[index % 2]}{index // 2}": ort.OrtValue.ortvalue_from_numpy(
                     layer[rows.start : rows.stop]
                 )
-                for name, cache in (("audio", self._audio), ("text", self._text))
+                for name, cache in caches.items()
                 for index, layer in enumerate(cache)
             }
         return self._caches[rows]

@@ -12,9 +12,12 @@ from decoder.whisper.network import Floats
 SENTENCE_END = re.compile(r"[.!?。！？؟۔।…][\"'”’»」』)]*$")
 ABBREVIATION = re.compile(r"\s*(Mrs?|Ms|Dra?|Sra?|Srta|St|Prof|vs|(\w\.)*[A-Z])\.$")
 CLAUSE_END = re.compile(r"[,;:，、；：،؛]$")
-BREAKING_PAUSE_MS = 1500
-# Without any punctuation to go by, a much shorter pause ends a sentence.
-UNPUNCTUATED_PAUSE_MS = 600
+BREAKING_PAUSE_MS = 2000
+# Whisper sometimes writes no punctuation, and in Chinese and Arabic joins sentences with commas.
+# A shorter pause then has to do for a full stop.
+RUN_ON_COMMAS = ("，", "،")
+SHORT_PAUSE_MS = 600
+MIN_WORDS = 3
 MAX_SENTENCE_MS = 16_000
 CLAUSE_WORTH_MS = 400
 
@@ -25,9 +28,11 @@ def ends_sentence(text: str) -> bool:
 
 def split_sentences(words: list[Word]) -> list[list[Word]]:
     punctuated = any(ends_sentence(word.text) or CLAUSE_END.search(word.text) for word in words)
-    pause_ms = BREAKING_PAUSE_MS if punctuated else UNPUNCTUATED_PAUSE_MS
     sentences = [words[:1]] if words else []
     for previous, word in pairwise(words):
+        may_stop = not punctuated or previous.text.endswith(RUN_ON_COMMAS)
+        is_whole = len(sentences[-1]) >= MIN_WORDS
+        pause_ms = SHORT_PAUSE_MS if may_stop and is_whole else BREAKING_PAUSE_MS
         if ends_sentence(previous.text) or word.start_ms - previous.end_ms >= pause_ms:
             sentences.append([])
         sentences[-1].append(word)

@@ -5,9 +5,14 @@ from itertools import accumulate
 
 import numpy as np
 
-from decoder.protocol import Piece
+from decoder.protocol import SAMPLES_PER_MS, WINDOW_MS, Piece
 from decoder.whisper.network import Floats
 from decoder.whisper.spec import FRAME_MS
+
+# Whisper was trained on 30 s. It does as well on somewhat less, but loops on much less.
+UNPADDED_FROM_MS = 15_000
+SHORTEST_INPUT_MS = 22_000
+CLOSING_SILENCE_MS = 500
 
 
 class Window:
@@ -22,6 +27,13 @@ class Window:
     def samples(self) -> Floats:
         pcm = b"".join(piece.pcm for piece in self.pieces)
         return np.frombuffer(pcm, np.int16).astype(np.float32) / np.float32(32768)
+
+    @property
+    def encoder_samples(self) -> int:
+        """How much the encoder is given, silence included."""
+        enough_ms = max(self.duration_ms + CLOSING_SILENCE_MS, SHORTEST_INPUT_MS)
+        is_full_enough = self.duration_ms >= UNPADDED_FROM_MS
+        return min(enough_ms if is_full_enough else WINDOW_MS, WINDOW_MS) * SAMPLES_PER_MS
 
     def piece_at(self, offset: int) -> int:
         return min(bisect_right(self.offsets, offset), len(self.pieces)) - 1

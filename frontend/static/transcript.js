@@ -14,6 +14,10 @@ export function playFrom(ms) {
   scrolledByHandAt = -Infinity;
   highlight(ms + SLACK_MS);
   if (!player()) return;
+  if (!player().readyState) {
+    player().onloadedmetadata = () => playFrom(ms);
+    return;
+  }
   player().currentTime = ms / 1000;
   // A browser may refuse to start by itself; the player then waits at the right second.
   player().play().catch(() => {});

@@ -91,9 +91,9 @@ def _describe(container: Json, streams: list[Json], declared: bool) -> MediaInfo
 
 
 def _video_track(stream: Json) -> VideoTrack:
-    display = next((d for d in stream.get("side_data_list", []) if "displaymatrix" in d), {})
+    display: Json = next((d for d in stream.get("side_data_list", []) if "displaymatrix" in d), {})
     rows = [line.split()[1:] for line in display.get("displaymatrix", "").strip().splitlines()]
-    (a, b), (c, d) = [map(int, row[:2]) for row in rows[:2]] or [(1, 0), (0, 1)]
+    (a, b), (c, d) = [(int(row[0]), int(row[1])) for row in rows[:2]] or [(1, 0), (0, 1)]
     width, height = stream["width"], stream["height"]
     if abs(b) > abs(a):
         width, height = height, width

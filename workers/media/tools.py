@@ -53,7 +53,7 @@ def time_limit_s(duration_ms: int, per_second: float) -> float:
 class Run:
     """Iterate over it for the program's output. `limit_s` counts only time spent waiting on it."""
 
-    command: Sequence[str | Path]
+    command: Sequence[str]
     file: Path
     limit_s: float
     check: Callable[[], None]
@@ -109,11 +109,11 @@ class MediaFile:
     check: Callable[[], None] = lambda: None
 
     def ffmpeg(self, graph: Any, limit_s: float, background: bool = False) -> Run:
-        command = [self.ffmpeg_program, "-nostdin", "-y", "-v", "warning", *graph.get_args()]
+        command = [str(self.ffmpeg_program), "-nostdin", "-y", "-v", "warning", *graph.get_args()]
         return Run(command, self.path, limit_s, self.check, background)
 
     def ffprobe(self, arguments: Sequence[str], limit_s: float) -> Run:
         confinement = (part for name, value in CONFINEMENT.items() for part in (f"-{name}", value))
-        program = self.ffmpeg_program.with_name("ffprobe")
+        program = str(self.ffmpeg_program.with_name("ffprobe"))
         command = [program, "-v", "warning", *confinement, *arguments, SOURCE]
         return Run(command, self.path, limit_s, self.check)

@@ -10,7 +10,7 @@ from decoder.client import ACTIVITY_FRAME_SAMPLES, SAMPLES_PER_MS, WINDOW_MS, Pi
 FRAME_MS = ACTIVITY_FRAME_SAMPLES // SAMPLES_PER_MS
 WINDOW_FRAMES = WINDOW_MS // FRAME_MS
 # A window ends at the best pause after this much; a later start would cut more sentences in two.
-EARLIEST_CUT = 25_000 // FRAME_MS
+EARLIEST_CUT = 26_000 // FRAME_MS
 SPEECH_ABOVE = 0.4
 MARGIN_FRAMES = 6
 PAUSE_FRAMES = 5

@@ -9,7 +9,7 @@ from workers.stage import Task
 
 Work = TypeVar("Work")
 Answer = TypeVar("Answer")
-WINDOWS_PER_DECODER = 12
+WINDOWS_PER_DECODER = 20
 
 
 def in_order(

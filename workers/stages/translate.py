@@ -1,4 +1,4 @@
-"""English for every segment that lacks it: from a text model where there is one, else from Whisper."""
+"""English for every foreign segment: from a text model where there is one, else from Whisper."""
 
 from concurrent.futures import Future
 from contextlib import closing

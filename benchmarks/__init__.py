@@ -1,0 +1,1 @@
+"""Measurements of a running Haystack. See docs/benchmarks.md."""
