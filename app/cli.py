@@ -2,6 +2,9 @@
 
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +13,7 @@ from archive.errors import HaystackError
 
 if TYPE_CHECKING:
     from archive.settings import Settings
+    from archive.store import Archive
 
 cli = typer.Typer(
     help="Search foreign-language video and audio in English.",
@@ -23,6 +27,9 @@ cli.add_typer(tokens, name="token")
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
+FullStack = Annotated[
+    bool, typer.Option("--full-stack", help="On a private PostgreSQL, Redis and Solr.")
+]
 LOOPBACK = "127.0.0.1"
 
 
@@ -36,37 +43,144 @@ def _settings() -> "Settings":
     try:
         return Settings()
     except ValidationError as error:
-        faults = (f"HAYSTACK_{str(f['loc'][0]).upper()}: {f['msg']}" for f in error.errors())
+        faults = (
+            "".join(f"HAYSTACK_{name}: ".upper() for name in fault["loc"][:1]) + fault["msg"]
+            for fault in error.errors()
+        )
         raise HaystackError("\n".join(faults)) from None
 
 
+@contextmanager
+def _archive(create: bool = False, full_stack: bool = False) -> Iterator["Archive"]:
+    from app.launch.opening import check_exists, opened_archive
+
+    settings = _settings()
+    if not create:
+        check_exists(settings)
+    with opened_archive(settings, full_stack) as archive:
+        archive.prepare()
+        yield archive
+
+
 @cli.command()
-def serve(host: Host = LOOPBACK, port: Port = 8000) -> None:
+def serve(host: Host = LOOPBACK, port: Port = 8000, full_stack: FullStack = False) -> None:
     """Run all of Haystack on this machine."""
-    from app.launch.embedded import serve_embedded
+    from app.launch.serve import serve_everything
 
-    serve_embedded(_settings(), host, port)
+    serve_everything(_settings(), host, port, full_stack)
 
 
 @cli.command()
-def fetch() -> None:
-    """Fetch ffmpeg and the models now, trying again those that failed before."""
-    from app.launch.decoder import fetch_models
-    from archive import programs
+def web(host: Host = LOOPBACK, port: Port = 8000) -> None:
+    """Run the full stack's web server alone."""
+    from app.launch.parts import run_web
 
-    programs.require(programs.FFMPEG, _settings())
-    fetch_models(retry=True)
+    run_web(_settings(), host, port)
+
+
+@cli.command()
+def worker(
+    queues: Annotated[str, typer.Option(help="Any of media, speech and index.")] = "",
+    concurrency: Annotated[int | None, typer.Option(min=1, help="Jobs at once per queue.")] = None,
+) -> None:
+    """Run the full stack's workers, for all queues or some."""
+    from app.launch.parts import run_workers, slots_for
+
+    run_workers(_settings(), slots_for(queues, concurrency))
+
+
+@cli.command()
+def scheduler() -> None:
+    """Run the full stack's timer: lost jobs, expired drafts, the nightly index check."""
+    from app.launch.parts import require_services
+    from workers.scheduler import run_scheduler
+
+    require_services(settings := _settings())
+    run_scheduler(settings)
+
+
+@cli.command()
+def decoder(host: Host = LOOPBACK, port: Port = 8001) -> None:
+    """Run a decoder for the workers to share."""
+    from app.launch.parts import run_decoder
+
+    run_decoder(_settings(), host, port)
+
+
+@cli.command()
+def fetch(
+    full_stack: Annotated[bool, typer.Option("--full-stack", help="Its servers too.")] = False,
+    to: Annotated[Path | None, typer.Option(help="Save it all in a folder, to carry.")] = None,
+    source: Annotated[Path | None, typer.Option("--from", help="Install such a folder.")] = None,
+) -> None:
+    """Fetch the programs and models now, trying again those that failed before."""
+    from app.launch.bundle import fetch_all, install_bundle
+
+    if source:
+        install_bundle(_settings(), source)
+    else:
+        fetch_all(_settings(), full_stack, to)
+
+
+@cli.command()
+def reindex() -> None:
+    """Rebuild the search index from the database. Search keeps answering."""
+    from app.operations.reindex import rebuild_index
+
+    with _archive() as archive:
+        print(f"Indexed {rebuild_index(archive):,} items.")
+
+
+@cli.command()
+def backup(
+    folder: Path,
+    verify: Annotated[bool, typer.Option("--verify", help="Only check what is there.")] = False,
+    keep: Annotated[int | None, typer.Option(min=1, help="Drop all but so many snapshots.")] = None,
+) -> None:
+    """Add a snapshot of the archive to FOLDER, copying only new files. Safe while serving."""
+    from archive.backup.repository import Repository
+    from archive.backup.snapshot import take_snapshot
+
+    repository = Repository(folder)
+    if verify:
+        print(f"All {repository.verify():,} files are whole.")
+        return
+    with _archive() as archive:
+        print(take_snapshot(archive, repository, keep))
+
+
+@cli.command()
+def restore(
+    folder: Path,
+    snapshot: Annotated[str | None, typer.Option(help="Its name; the default is the last.")] = None,
+    full_stack: FullStack = False,
+) -> None:
+    """Bring a backup back into an empty archive, on either stack."""
+    from archive.backup.repository import Repository
+    from archive.backup.restore import restore_snapshot
+
+    repository = Repository(folder)
+    manifest = repository.manifest(snapshot)
+    with _archive(create=True, full_stack=full_stack) as archive:
+        print(f"Restored {restore_snapshot(archive, repository, manifest):,} items.")
+
+
+@cli.command()
+def doctor(
+    quick: Annotated[bool, typer.Option("--quick", help="Skip the checksums.")] = False,
+) -> None:
+    """Check programs, services, models, disk space and originals, and say how to mend them."""
+    from app.operations.doctor import examine
+
+    raise typer.Exit(0 if examine(_settings(), quick) else 1)
 
 
 @tokens.command("create")
 def create_token(name: str) -> None:
     """Print a new API token for the administrator NAME, creating that account if need be."""
     from archive.accounts import create_api_token
-    from archive.store import Archive
 
-    archive = Archive(_settings())
-    archive.prepare()
-    with archive.database.write() as db:
+    with _archive(create=True) as archive, archive.database.write() as db:
         token = create_api_token(db, name)
     print(token)
 
@@ -76,5 +190,11 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     try:
         cli()
-    except HaystackError as error:
+    except (HaystackError, OSError) as error:
         sys.exit(str(error))
+    except Exception as error:
+        from sqlalchemy.exc import OperationalError
+
+        if isinstance(error, OperationalError):
+            sys.exit(f"The database is not answering: {error.orig}")
+        raise

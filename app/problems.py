@@ -22,6 +22,7 @@ STATUSES: dict[type[Exception], int] = {
     errors.NotAllowedError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
+    errors.DiskFullError: 507,
     errors.OutageError: 503,
 }
 DATABASE_AWAY = "The database is not answering. Try again in a moment."

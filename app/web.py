@@ -4,7 +4,6 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
-from sqlalchemy import select
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -14,6 +13,7 @@ from app.context import API, Services
 from app.items import api as item_api
 from app.items import files as item_files
 from app.items import pages as item_pages
+from app.operations import routes as operations_routes
 from app.problems import install_problem_handlers
 from app.search import api as search_api
 from app.search import pages as search_pages
@@ -29,6 +29,7 @@ FEATURES = (
     item_pages,
     search_api,
     search_pages,
+    operations_routes,
 )
 PROTECTIVE_HEADERS = {
     "Content-Security-Policy": (
@@ -74,11 +75,4 @@ def create_app(services: Services) -> FastAPI:
     for feature in FEATURES:
         app.include_router(feature.router)
     app.mount("/static", StaticFiles(packages=[("frontend", "static")]))
-
-    @app.get("/healthz", tags=["Operations"])
-    def health() -> dict[str, str]:
-        with services.archive.database.read() as db:
-            db.execute(select(1))
-        return {"status": "ok"}
-
     return app

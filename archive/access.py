@@ -23,8 +23,12 @@ class Viewer:
         """An item is open to the viewer when its readers include any of these."""
         return TEAM, personal_key(self.id)
 
+    @property
+    def is_administrator(self) -> bool:
+        return self.role == ADMINISTRATOR
+
     def may_change(self, item: Item) -> bool:
-        return self.role == ADMINISTRATOR or item.owner_id == self.id
+        return self.is_administrator or item.owner_id == self.id
 
 
 def personal_key(user_id: int) -> str:

@@ -5,12 +5,15 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Connection, Double, create_engine, event, func, make_url, select
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import Session, sessionmaker
 from sqlalchemy.sql.expression import FunctionElement
+
+from archive.errors import HaystackError
 
 BUSY_TIMEOUT_S = 30
 
@@ -30,6 +33,10 @@ def _sqlite_clock(*_: Any, **__: Any) -> str:
 @compiles(Clock, "postgresql")
 def _postgresql_clock(*_: Any, **__: Any) -> str:
     return "date_part('epoch', statement_timestamp())"
+
+
+def sqlite_url(file: Path) -> URL:
+    return URL.create("sqlite", database=str(file))
 
 
 class Database:
@@ -63,12 +70,18 @@ class Database:
     def migrate(self) -> None:
         from alembic import command
         from alembic.config import Config
+        from alembic.util import CommandError
 
         config = Config()
         config.set_main_option("script_location", str(files("migrations")).replace("%", "%%"))
         with self.schema_connection() as connection:
             config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+            try:
+                command.upgrade(config, "head")
+            except CommandError as error:
+                raise HaystackError(
+                    f"This data was written by a newer Haystack, which it needs. {error}"
+                ) from error
 
 
 def take_turn(db: Session | Connection, name: str) -> None:

@@ -28,6 +28,7 @@ def create_draft(
     archive: Archive, viewer: Viewer, filename: str, content: BinaryIO, probe: Probe
 ) -> Draft:
     draft_id, settings = secrets.token_hex(8), archive.settings
+    archive.media.check_mounted()
     with archive.database.write() as db:
         db.add(Removal(folder=draft_id, due_at=time.time() + settings.draft_hours * 3600))
     try:

@@ -31,3 +31,7 @@ class ConflictError(HaystackError):
 
 class OutageError(HaystackError):
     """Something that Haystack depends on is away; the same request may succeed later."""
+
+
+class DiskFullError(OutageError):
+    pass

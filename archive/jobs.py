@@ -3,6 +3,7 @@
 Whoever changes the state of a job holds its item's lock, and takes that lock first.
 """
 
+import random
 import secrets
 import time
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from archive.tables import Item, Job, JobState
 ItemStatus = Literal["queued", "processing", "ready", "partial", "failed", "cancelled"]
 ACTIVE = (JobState.QUEUED, JobState.RUNNING)
 MAX_ATTEMPTS = 4
+CRASH_SPREAD_S = 3
 # Even a tiny file takes a whole window of the decoder's time.
 MIN_COST_MS = 30_000
 
@@ -156,6 +158,8 @@ def postpone(job: Job, delay_s: float, reason: str | None) -> None:
 def count_crash(db: Session, item: Item, job: Job, what_happened: str) -> None:
     if job.attempt < MAX_ATTEMPTS:
         _release(job, JobState.QUEUED)
+        # Jobs that died together start apart, so that one bad file can't take the others with it.
+        job.not_before = Clock() + random.uniform(0, CRASH_SPREAD_S * (job.attempt - 1))
     else:
         finish(db, item, job, f"{what_happened} That happened {MAX_ATTEMPTS} times in a row.")
 

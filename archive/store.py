@@ -1,30 +1,44 @@
 """The archive's three parts, opened from the settings."""
 
+import time
 from functools import cached_property
 
-from sqlalchemy import URL
-
-from archive.database import Database
+from archive.database import Database, sqlite_url, take_turn
 from archive.media_folder import MediaFolder
 from archive.search.index import SearchIndex
-from archive.settings import Settings
+from archive.settings import Settings, reveal
+from archive.tables import Milestone
+
+SQLITE_FILE = "haystack.db"
+INDEX_FOLDER = "index"
 
 
 class Archive:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.media = MediaFolder(settings.data_dir / "media")
-        sqlite_file = settings.data_dir / "haystack.db"
-        self.database = Database(URL.create("sqlite", database=str(sqlite_file)))
+        media_root = settings.media_dir or settings.data_dir / "media"
+        self.media = MediaFolder(media_root, settings.min_free_space)
+        self.database = Database(
+            reveal(settings.database_url) or sqlite_url(settings.data_dir / SQLITE_FILE)
+        )
 
     @cached_property
     def index(self) -> SearchIndex:
+        if self.settings.is_full_stack:
+            from archive.search.solr_index import SolrIndex
+
+            return SolrIndex(reveal(self.settings.solr_url), self.settings.solr_shards)
         from archive.search.tantivy_index import TantivyIndex
 
-        return TantivyIndex(self.settings.data_dir / "index")
+        return TantivyIndex(self.settings.data_dir / INDEX_FOLDER)
 
     def prepare(self) -> None:
         """Create the archive, or bring it up to this version."""
         self.settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.media.root.mkdir(mode=0o700, exist_ok=True)
         self.database.migrate()
+        with self.database.write() as db:
+            take_turn(db, "schema")
+            # Only once: later, a missing folder is a missing mount.
+            if db.get(Milestone, "created") is None:
+                self.media.create()
+                db.add(Milestone(name="created", at=time.time()))

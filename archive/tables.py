@@ -54,6 +54,15 @@ def part_of(column: str, **options: Any) -> Any:
     return mapped_column(ForeignKey(column, ondelete="CASCADE"), **options)
 
 
+class Milestone(Base):
+    """When something last happened to the archive as a whole."""
+
+    __tablename__ = "milestones"
+
+    name: Mapped[str] = mapped_column(primary_key=True)
+    at: Mapped[float]
+
+
 class User(Base):
     __tablename__ = "users"
     __table_args__ = NEVER_REUSE_IDS

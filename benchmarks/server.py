@@ -16,6 +16,7 @@ import psutil
 
 T = TypeVar("T")
 HAYSTACK = (sys.executable, "-P", "-m", "app")
+SERVE = {"embedded": ("serve",), "full": ("serve", "--full-stack")}
 # A first start may have programs and models to fetch.
 START_WITHIN_S = 900
 

@@ -11,7 +11,7 @@ from faster_whisper import BatchedInferencePipeline, WhisperModel
 from benchmarks.machine import describe_cpu
 from benchmarks.recordings import SETS, clips_in, join
 from benchmarks.scoring import error_rate
-from benchmarks.server import Server, temporary_server
+from benchmarks.server import SERVE, Server, temporary_server
 from decoder.settings import usable_cores
 
 MODEL = "openai/whisper-small"
@@ -48,7 +48,7 @@ def transcribe(server: Server, file: Path, language: str) -> tuple[float, str, f
 
 def main(corpus: Path, full_stack: bool = False) -> None:
     total, misses = defaultdict[str, float](float), []
-    with temporary_server(("serve", *["--full-stack"] * full_stack)) as server:
+    with temporary_server(SERVE["full" if full_stack else "embedded"]) as server:
         peer = Peer(server.folder / "peer")
         warm_up = clips_in(corpus, "en")[0].file
         peer.transcribe(warm_up, "en")

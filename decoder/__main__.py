@@ -1,12 +1,15 @@
 """`python -m decoder`: how Haystack's own commands start the decoder in a process of its own."""
 
 import argparse
+import json
 import os
 import socket
 import sys
+from pathlib import Path
 
+from decoder.catalog import missing_models, speech_model_in_use
 from decoder.errors import DecoderError
-from decoder.fetch import fetch_models
+from decoder.fetch import copy_models, fetch_models
 from decoder.settings import DecoderSettings
 
 
@@ -15,16 +18,23 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("fetch").add_argument("--retry", action="store_true")
     commands.add_parser("serve").add_argument("listener", type=int, help="an inherited socket")
-    arguments = parser.parse_args()
-    if arguments.command == "fetch":
-        fetch_models(DecoderSettings(), arguments.retry)
-        return
-    # numpy's products here are tiny, and its idle threads would spin on the network's cores.
-    os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    os.environ["HF_HUB_OFFLINE"] = "1"
-    from decoder.service import run_service
+    commands.add_parser("copy").add_argument("caches", type=Path, nargs=2, help="from, and to")
+    commands.add_parser("list")
+    arguments, settings = parser.parse_args(), DecoderSettings()
+    match arguments.command:
+        case "fetch":
+            fetch_models(settings, arguments.retry)
+        case "copy":
+            copy_models(settings, *arguments.caches)
+        case "list":
+            print(json.dumps([speech_model_in_use(settings), missing_models(settings)]))
+        case "serve":
+            # numpy's products here are tiny, and its idle threads would spin on Whisper's cores.
+            os.environ["OPENBLAS_NUM_THREADS"] = "1"
+            os.environ["HF_HUB_OFFLINE"] = "1"
+            from decoder.service import run_service
 
-    run_service(DecoderSettings(), socket.socket(fileno=arguments.listener))
+            run_service(settings, socket.socket(fileno=arguments.listener))
 
 
 if __name__ == "__main__":

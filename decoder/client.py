@@ -75,7 +75,8 @@ class DecoderClient:
             trust_env=False,
         )
         self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, name="decoder-client", daemon=True).start()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
 
     def __enter__(self) -> Self:
         return self
@@ -83,6 +84,8 @@ class DecoderClient:
     def __exit__(self, *exception: object) -> None:
         asyncio.run_coroutine_threadsafe(self._http.aclose(), self._loop).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
 
     def capabilities(self) -> Future[Capabilities]:
         return self._submit("/capabilities", None, Capabilities.model_validate_json)

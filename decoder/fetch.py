@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from decoder.catalog import speech_choices, text_choices
+from decoder.catalog import all_choices, speech_choices, text_choices
 from decoder.errors import NoModelError
 from decoder.settings import DecoderSettings
 from decoder.store import Converter, ModelStore
@@ -61,3 +61,10 @@ def _convert_text(checkpoint: Path, target: Path) -> None:
 
     with console.status("Converting it to 8 bits"):
         convert(checkpoint, target)
+
+
+def copy_models(settings: DecoderSettings, source: Path, target: Path) -> None:
+    """Carry the catalog's converted models from one cache folder to another."""
+    for names in all_choices(settings):
+        for name in names:
+            ModelStore(target).copy_from(ModelStore(source), name)

@@ -93,4 +93,5 @@ class Translation(Message):
 
 class Capabilities(Message):
     speech_model: str
+    missing_models: list[str] = Field(description="First choices that could not be fetched")
     text_models: dict[str, str] = Field(description="By language")

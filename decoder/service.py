@@ -14,7 +14,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from decoder.activity import SpeechDetector
-from decoder.catalog import speech_choices
+from decoder.catalog import missing_models, speech_model_in_use
 from decoder.errors import DecoderError, NoModelError
 from decoder.protocol import (
     NO_MODEL_STATUS,
@@ -56,13 +56,16 @@ class RequireToken:
 def create_service(settings: DecoderSettings) -> FastAPI:
     if settings.decoder_token is None:
         raise DecoderError("Set HAYSTACK_DECODER_TOKEN to a long random secret.")
-    store = ModelStore(settings.cache_dir)
-    speech_model = store.first_ready(speech_choices(settings))
+    store, speech_model = ModelStore(settings.cache_dir), speech_model_in_use(settings)
     if speech_model is None:
         raise NoModelError("No speech model has been fetched. Run `haystack fetch`.")
     whisper = WhisperEngine(speech_model, store.folder(speech_model), settings.decoder_threads)
     detector = SpeechDetector()
     text = TextEngine(settings)
+    missing = missing_models(settings)
+    offered = Capabilities(
+        speech_model=speech_model, text_models=text.models, missing_models=missing
+    )
     waiting_room = ThreadPoolExecutor(MAX_WAITING_WINDOWS)
 
     service = FastAPI(openapi_url=None, max_body_size=MAX_BODY_BYTES)
@@ -97,7 +100,7 @@ def create_service(settings: DecoderSettings) -> FastAPI:
 
     @service.get("/capabilities")
     async def capabilities() -> Capabilities:
-        return Capabilities(speech_model=speech_model, text_models=text.models)
+        return offered
 
     @service.post("/speech-activity")
     async def speech_activity(request: Request) -> Response:

@@ -1,5 +1,6 @@
 import os
 from pathlib import Path
+from typing import Literal
 
 import psutil
 from platformdirs import user_cache_path
@@ -20,4 +21,5 @@ class DecoderSettings(BaseSettings):
     decoder_token: SecretStr | None = None
     decoder_threads: int = Field(default_factory=usable_cores, ge=1)
     speech_model: str | None = None
+    text_device: Literal["cpu", "cuda"] = "cpu"
     text_models: dict[str, str] = {}

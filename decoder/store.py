@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shutil
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -45,11 +46,23 @@ class ModelStore:
             try:
                 convert(Path(name) if Path(name).is_dir() else _download(name), target)
             except Exception as error:  # noqa: BLE001 - the hub and each loader have their own kinds
-                reason = str(error).strip().partition("\n")[0] or type(error).__name__
+                reason = (
+                    str(error).strip().partition("\n")[0].removeprefix("Got: ")
+                    or type(error).__name__
+                )
                 self._beside(name, "failed").write_text(reason)
             else:
                 target.rename(self.folder(name))
                 self._beside(name, "failed").unlink(missing_ok=True)
+
+    def copy_from(self, other: "ModelStore", name: str) -> None:
+        """A failure is copied too, so that a machine with no network doesn't try again."""
+        self._root.mkdir(parents=True, exist_ok=True)
+        if other.folder(name).is_dir() and not self.folder(name).is_dir():
+            shutil.copytree(other.folder(name), self._beside(name, "part"), dirs_exist_ok=True)
+            self._beside(name, "part").rename(self.folder(name))
+        elif reason := other.failure(name):
+            self._beside(name, "failed").write_text(reason)
 
     def _beside(self, name: str, suffix: str) -> Path:
         return Path(f"{self.folder(name)}.{suffix}")

@@ -7,11 +7,11 @@ from pathlib import Path
 from alembic import command
 from alembic.config import Config
 
-from archive.database import Database
+from archive.database import Database, sqlite_url
 
 
 def draft_migration(message: str, scratch: str) -> None:
-    folder, database = Path(__file__).parent, Database(f"sqlite:///{scratch}/schema.db")
+    folder, database = Path(__file__).parent, Database(sqlite_url(Path(scratch, "schema.db")))
     database.migrate()
     config = Config()
     config.set_main_option("script_location", str(folder))

@@ -1,9 +1,13 @@
+import httpx2
+import psycopg
 import pytest
 from hypothesis import HealthCheck, settings
+from redis import Redis
 
+from app.stack.private import private_servers
 from archive.settings import Settings
 from archive.store import Archive
-from benchmarks.server import Server
+from benchmarks.server import SERVE, Server, survivors
 
 settings.register_profile(
     "seeded",
@@ -16,7 +20,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-@pytest.fixture(scope="session", params=["embedded"])
+@pytest.fixture(scope="session", params=["embedded", "full"])
 def stack(request):
     return request.param
 
@@ -24,17 +28,50 @@ def stack(request):
 @pytest.fixture(scope="session")
 def server(stack, tmp_path_factory):
     """Real models, shared by many tests: each one uploads bytes of its own."""
-    server = Server(tmp_path_factory.mktemp(stack), max_upload_size="20MB").start()
+    folder = tmp_path_factory.mktemp(stack)
+    server = Server(folder, SERVE[stack], max_upload_size="20MB").start()
     yield server
+    children = server.descendants()
     server.stop()
+    assert survivors(children, within_s=5) == []
     assert "Traceback" not in server.log.read_text()
 
 
+@pytest.fixture(scope="session")
+def service_urls(tmp_path_factory):
+    """A real PostgreSQL, Redis and Solr."""
+    with private_servers(Settings(data_dir=tmp_path_factory.mktemp("services"))) as urls:
+        yield urls
+
+
 @pytest.fixture
-def archive(stack, tmp_path):
-    """An empty archive with no server."""
-    archive = Archive(Settings(data_dir=tmp_path / "data", lease_seconds=3))
-    archive.prepare()
-    yield archive
-    archive.index.close()
-    archive.database.engine.dispose()
+def empty_services(service_urls):
+    with psycopg.connect(service_urls["database_url"], autocommit=True) as db:
+        db.execute("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+    Redis.from_url(service_urls["redis_url"]).flushall()
+    wipe = f"{service_urls['solr_url']}/update?commit=true"
+    httpx2.post(wipe, json={"delete": {"query": "*:*"}}).raise_for_status()
+    return service_urls
+
+
+@pytest.fixture
+def open_archive(request, tmp_path):
+    """Makes an empty archive with no server, on the stack that is named."""
+    opened = []
+
+    def open_archive(stack, **settings):
+        urls = request.getfixturevalue("empty_services") if stack == "full" else {}
+        folder = tmp_path / f"archive-{len(opened)}"
+        opened.append(Archive(Settings(data_dir=folder, lease_seconds=3, **urls | settings)))
+        opened[-1].prepare()
+        return opened[-1]
+
+    yield open_archive
+    for archive in opened:
+        archive.index.close()
+        archive.database.engine.dispose()
+
+
+@pytest.fixture
+def archive(stack, open_archive):
+    return open_archive(stack)

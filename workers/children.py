@@ -23,19 +23,13 @@ class Child(subprocess.Popen[bytes]):
         stop_signal: int = signal.SIGTERM,
         grace_s: int = 5,
         pass_fds: Sequence[int] = (),
+        run_as: tuple[int, int] | None = None,
         **options: Any,
     ) -> None:
         theirs, ours = os.pipe()
         self._lifeline = open(ours, "wb")  # noqa: PTH123, SIM115 - closed by stop()
-        tether = [
-            sys.executable,
-            "-I",
-            "-S",
-            str(TETHER),
-            str(theirs),
-            f"{stop_signal:d}",
-            str(grace_s),
-        ]
+        numbers = (theirs, stop_signal, grace_s, *(run_as or (os.geteuid(), os.getegid())))
+        tether = [sys.executable, "-I", "-S", str(TETHER), *(f"{n:d}" for n in numbers)]
         options.setdefault("stdin", subprocess.DEVNULL)
         try:
             super().__init__(

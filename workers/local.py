@@ -1,12 +1,11 @@
 """The embedded default's pool, which `haystack serve` starts. It polls the database for jobs."""
 
-import logging
-import os
+import multiprocessing
 import signal
 import threading
-from collections import Counter
-
-from sqlalchemy.exc import OperationalError
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import cache
 
 from archive import jobs
 from archive.settings import Settings
@@ -14,56 +13,74 @@ from archive.store import Archive
 from workers.logs import configure_logging
 from workers.loops import Loop
 from workers.runner import Runner
-from workers.stage import MEDIA, SPEECH
+from workers.stage import SLOTS
 
-log = logging.getLogger(__name__)
 POLL_S = 0.25
-# Speech jobs mostly wait for the decoder, which batches their windows together.
-SLOTS = {MEDIA: max(3, (os.cpu_count() or 1) // 2), SPEECH: 6}
+FORKS = multiprocessing.get_context("forkserver")
+
+
+@cache
+def _runner() -> Runner:
+    configure_logging()
+    runner = Runner(Archive(Settings()))
+    runner.exit_on_sigterm()
+    return runner
+
+
+def _run_next(queue: str) -> bool:
+    return _runner().run_next(queue)
+
+
+class Slot:
+    """A process that runs one job at a time, so that a file which kills it takes no other along."""
+
+    def __init__(self) -> None:
+        self._process = ProcessPoolExecutor(1, FORKS)
+        self._job: Future[bool] | None = None
+
+    @property
+    def is_free(self) -> bool:
+        return self._job is None or self._job.done()
+
+    def run_next(self, queue: str) -> Future[bool]:
+        try:
+            self._job = self._process.submit(_run_next, queue)
+        except BrokenProcessPool:
+            self._process = ProcessPoolExecutor(1, FORKS)
+            self._job = self._process.submit(_run_next, queue)
+        return self._job
 
 
 class LocalPool(Loop):
-    def __init__(self, runner: Runner) -> None:
-        super().__init__("pool", self._dispatch, POLL_S)
-        self._runner = runner
-        self._busy: Counter[str] = Counter()
-        self._counting = threading.Lock()
+    def __init__(self, archive: Archive) -> None:
+        super().__init__("The pool", self._dispatch, POLL_S)
+        self._archive = archive
+        self._slots = {queue: [Slot() for _ in range(count)] for queue, count in SLOTS.items()}
 
     def _dispatch(self) -> None:
-        with self._runner.archive.database.read() as db:
+        with self._archive.database.read() as db:
             runnable = jobs.runnable_counts(db)
-        with self._counting:
-            for queue, count in runnable.items():
-                for _ in range(min(count, SLOTS[queue] - self._busy[queue])):
-                    self._busy[queue] += 1
-                    threading.Thread(target=self._work, args=(queue,), daemon=True).start()
+        for queue, count in runnable.items():
+            for slot in [slot for slot in self._slots[queue] if slot.is_free][:count]:
+                slot.run_next(queue).add_done_callback(self._after_job)
 
-    def _work(self, queue: str) -> None:
-        ran = False
-        try:
-            ran = self._runner.run_next(queue)
-        except OperationalError as error:
-            log.warning("The database is not answering: %s", error.orig)
-        finally:
-            with self._counting:
-                self._busy[queue] -= 1
-        if ran:
+    def _after_job(self, job: Future[bool]) -> None:
+        if job.exception() or job.result():
             self.wake()
 
 
 def main() -> None:
     configure_logging()
-    archive = Archive(Settings())
+    FORKS.set_forkserver_preload(["workers.runner"])
+    archive, ending = Archive(Settings()), threading.Event()
     with archive.database.write() as db:
         # This is the only pool, so whatever counts as running died with the one before.
         jobs.requeue_abandoned(db, everything=True)
-    runner, ending = Runner(archive), threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: ending.set())
-    pool = LocalPool(runner)
-    pool.start()
-    ending.wait()
-    pool.stop()
-    runner.close()
+    with LocalPool(archive):
+        ending.wait()
+    for process in multiprocessing.active_children():
+        process.terminate()
 
 
 if __name__ == "__main__":

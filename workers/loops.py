@@ -2,7 +2,13 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
+from typing import Self
+
+from sqlalchemy.exc import OperationalError
+
+from archive.errors import OutageError
 
 log = logging.getLogger(__name__)
 PAUSE_AFTER_ERROR_S = 2
@@ -20,7 +26,11 @@ class Loop(threading.Thread):
     def wake(self) -> None:
         self._woken.set()
 
-    def stop(self) -> None:
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
         self._ending = True
         self.wake()
         self.join(timeout=10)
@@ -31,6 +41,9 @@ class Loop(threading.Thread):
             try:
                 if not self._step():
                     self._woken.wait(self._pause_s)
+            except (OperationalError, OutageError) as error:
+                log.warning("%s is waiting: %s", self.name, getattr(error, "orig", error))
+                time.sleep(PAUSE_AFTER_ERROR_S)
             except Exception:
                 log.exception("%s failed, and will try again", self.name)
-                self._woken.wait(PAUSE_AFTER_ERROR_S)
+                time.sleep(PAUSE_AFTER_ERROR_S)

@@ -2,6 +2,8 @@
 
 import errno
 import logging
+import os
+import signal
 import threading
 import time
 from collections.abc import Iterator, Mapping
@@ -24,8 +26,6 @@ DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Runner:
-    """Shared by all of a process's threads."""
-
     def __init__(self, archive: Archive, stages: Mapping[str, Stage] = STAGES) -> None:
         settings = archive.settings
         self.archive = archive
@@ -36,10 +36,19 @@ class Runner:
         self._ffmpeg = programs.require(programs.FFMPEG, settings)
         self._tasks: dict[jobs.Lease, Task] = {}
         self._closed = False
+        self._trouble: str | None = None
 
     def run_next(self, queue: str) -> bool:
         """Run the queue's next job, and say whether there was one."""
-        if self._closed:
+        try:
+            return self._run_next(queue)
+        except OperationalError as error:
+            # Any job that was under way comes back when its lease runs out.
+            log.warning("The database is not answering: %s", error.orig)
+            return False
+
+    def _run_next(self, queue: str) -> bool:
+        if self._closed or self._is_paused():
             return False
         with self.archive.database.write() as db:
             lease = jobs.claim(db, queue, self.archive.settings.lease_seconds)
@@ -56,13 +65,24 @@ class Runner:
                 log.info("item=%s stage=%s stopped", item.id, lease.stage)
         return True
 
-    def close(self) -> None:
-        """Hand back the jobs under way, so that the next worker needn't wait for their leases."""
+    def exit_on_sigterm(self) -> None:
+        """The job under way is handed back, so that the next worker needn't wait for its lease."""
+        # From another thread, because the interrupted one may be in the middle of a transaction.
+        signal.signal(signal.SIGTERM, lambda *_: threading.Thread(target=self._exit).start())
+
+    def _exit(self) -> None:
         self._closed = True
         for task in list(self._tasks.values()):
             with suppress(jobs.LeaseLostError, OperationalError), task.transaction() as (_, _, job):
                 jobs.postpone(job, 0, None)
-            task.stopped.set()
+        os._exit(0)
+
+    def _is_paused(self) -> bool:
+        """A worker that can't use the media folder leaves the jobs to those that can."""
+        before, self._trouble = self._trouble, self.archive.media.trouble()
+        if self._trouble and not before:
+            log.warning("Work is paused. %s", self._trouble)
+        return self._trouble is not None
 
     def _run(self, task: Task) -> None:
         began, name = time.monotonic(), f"item={task.item.id} stage={task.lease.stage}"
@@ -81,7 +101,7 @@ class Runner:
 
     def _record(self, task: Task, name: str, error: Exception) -> None:
         with task.transaction() as (db, item, job):
-            if reason := _outage(error):
+            if reason := _outage(error) or self.archive.media.trouble():
                 log.warning("%s paused: %s", name, reason)
                 jobs.postpone(job, OUTAGE_PAUSE_S, reason)
             elif isinstance(error, DecoderDiedError):

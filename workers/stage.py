@@ -1,5 +1,6 @@
 """What a stage is, and what the runner gives it."""
 
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -21,6 +22,8 @@ from workers.media.tools import MediaFile
 
 T = TypeVar("T")
 MEDIA, SPEECH = "media", "speech"
+# Jobs at once in one worker. Speech jobs mostly wait for the decoder, which batches their windows.
+SLOTS = {MEDIA: max(3, (os.cpu_count() or 1) // 2), SPEECH: 4}
 CHECK_EVERY_S = 0.25
 # A long recording becomes searchable as it goes, without being indexed again for every window.
 INDEX_EVERY_S = 30

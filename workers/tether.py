@@ -1,6 +1,6 @@
 """Runs a program for as long as the process that asked for it lives, even through `kill -9`.
 
-Usage: python -I -S tether.py LIFELINE_FD STOP_SIGNAL GRACE_S PROGRAM [ARGUMENT...]
+Usage: python -I -S tether.py LIFELINE_FD STOP_SIGNAL GRACE_S UID GID PROGRAM [ARGUMENT...]
 
 The asker holds the other end of the lifeline, a pipe that closes when the asker dies or wants the
 program stopped. This process leads a process group, so that the program's own children go too.
@@ -22,9 +22,13 @@ def stop_when_cut(lifeline: int, child: int, stop_signal: int, grace_s: float) -
 
 
 def main() -> None:
-    lifeline, stop_signal, grace_s = map(int, sys.argv[1:4])
+    lifeline, stop_signal, grace_s, user, group = map(int, sys.argv[1:6])
+    if user != os.geteuid():
+        os.setgroups([])
+        os.setgid(group)
+        os.setuid(user)
     os.set_inheritable(lifeline, False)
-    child = os.posix_spawnp(sys.argv[4], sys.argv[4:], os.environ, setsigdef=[signal.SIGPIPE])
+    child = os.posix_spawnp(sys.argv[6], sys.argv[6:], os.environ, setsigdef=[signal.SIGPIPE])
     _thread.start_new_thread(stop_when_cut, (lifeline, child, stop_signal, grace_s))
     code = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     if code < 0:

@@ -14,6 +14,7 @@ from app.problems import explain, problem, wants_page
 from archive.access import Viewer
 from archive.accounts import CredentialKind, viewer_for
 from archive.drafts import too_large
+from archive.errors import HaystackError, TooLargeError
 from archive.store import Archive
 
 SESSION_COOKIE = "haystack_session"
@@ -34,17 +35,21 @@ class Gate:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request = Request(scope)
-        try:
-            refusal = await self._admit(request)
-        except OperationalError as error:
-            refusal = explain(request, error)
-        limit = FORM_BYTES
+        limit, is_upload = FORM_BYTES, request.method == "POST" and scope["path"] in UPLOAD_PATHS
         request.state.too_large = "The request is larger than the limit of 1 MB."
-        if scope["path"] in UPLOAD_PATHS:
+        if is_upload:
             limit += self._archive.settings.max_upload_size
             request.state.too_large = str(too_large(self._archive.settings))
-        if refusal is None and int(request.headers.get("content-length", 0)) > limit:
-            refusal = problem(request, 413, request.state.too_large)
+        length = int(request.headers.get("content-length", 0))
+        try:
+            refusal = await self._admit(request)
+            if refusal is None and length > limit:
+                raise TooLargeError(request.state.too_large)
+            if refusal is None and is_upload:
+                # It is on the disk twice for a moment: as spooled, and as stored.
+                await run_in_threadpool(self._archive.media.check_usable, 2 * length)
+        except (HaystackError, OperationalError) as error:
+            refusal = explain(request, error)
         return await (refusal or RequestBodyLimitMiddleware(self._app, limit))(scope, receive, send)
 
     async def _admit(self, request: Request) -> Response | None:

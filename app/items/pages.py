@@ -35,7 +35,14 @@ def item_page(
         with suppress(BadInputError):
             spots = spots_in_item(db, item, q)
         lines = transcript_lines(db.scalars(items.segments_of(item.id)), spots)
-        return render(request, "item.html", item=item, facts=media_facts(item.info), lines=lines)
+        return render(
+            request,
+            "item.html",
+            item=item,
+            facts=media_facts(item.info),
+            lines=lines,
+            paused=services.archive.media.trouble(),
+        )
 
 
 @router.get("/items/{item_id}/progress")
@@ -43,4 +50,5 @@ def item_progress(
     request: Request, services: ServicesDep, viewer: ViewerDep, item_id: str
 ) -> Response:
     with services.archive.database.read() as db:
-        return render(request, "progress.html", item=readable_item(db, viewer, item_id))
+        item, paused = readable_item(db, viewer, item_id), services.archive.media.trouble()
+        return render(request, "progress.html", item=item, paused=paused)

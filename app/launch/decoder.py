@@ -2,9 +2,8 @@
 
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-
-import httpx2
+from contextlib import contextmanager
+from pathlib import Path
 
 from app.launch.supervisor import Supervised
 from archive.errors import HaystackError
@@ -12,9 +11,17 @@ from workers.children import Child, python_module
 
 
 def fetch_models(retry: bool = False) -> None:
-    with Child(python_module("decoder", "fetch", *["--retry"] * retry)) as fetching:
-        if fetching.wait():
-            raise HaystackError("Haystack can't work without a speech model.")
+    _run("Haystack can't work without a speech model.", "fetch", *["--retry"] * retry)
+
+
+def copy_models(source_cache: Path, target_cache: Path) -> None:
+    _run("The models could not be copied.", "copy", str(source_cache), str(target_cache))
+
+
+def _run(failure: str, *arguments: str) -> None:
+    with Child(python_module("decoder", *arguments)) as child:
+        if child.wait():
+            raise HaystackError(failure)
 
 
 @contextmanager
@@ -25,9 +32,3 @@ def running_decoder(listener: socket.socket, environment: dict[str, str]) -> Ite
         "The decoder", lambda: Child(command, pass_fds=[listener.fileno()], env=environment)
     ) as decoder:
         yield decoder
-
-
-def answers(url: str) -> bool:
-    with suppress(httpx2.TransportError):
-        return httpx2.get(url, timeout=1, trust_env=False).is_success
-    return False

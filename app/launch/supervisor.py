@@ -4,7 +4,10 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
+
+import httpx2
 
 from archive.errors import HaystackError
 from workers.children import Child
@@ -13,6 +16,12 @@ log = logging.getLogger(__name__)
 READY_WITHIN_S = 180
 LONGEST_PAUSE_S = 30
 STEADY_AFTER_S = 20
+
+
+def answers(url: str) -> bool:
+    with suppress(httpx2.TransportError):
+        return httpx2.get(url, timeout=1, trust_env=False).is_success
+    return False
 
 
 class Supervised:
@@ -38,7 +47,7 @@ class Supervised:
         while not is_ready():
             if self._first.returncode is not None or time.monotonic() > deadline:
                 raise HaystackError(f"{self._name} did not start. For the cause, see {see}.")
-            time.sleep(0.05)
+            time.sleep(0.1)
 
     def _watch(self) -> None:
         pause_s = 0.0

@@ -38,16 +38,22 @@ def url_of(listener: socket.socket) -> str:
 def serve_web(services: Services, listener: socket.socket) -> None:
     """Returns when the process is told to stop."""
     # Uploads spool here: the system's temporary folder is often small, or held in memory.
-    spool = services.archive.settings.data_dir / "spool"
+    settings = services.archive.settings
+    spool = settings.data_dir / "spool"
     spool.mkdir(mode=0o700, parents=True, exist_ok=True)
     tempfile.tempdir = str(spool)
     config = uvicorn.Config(
-        create_app(services), log_level="warning", timeout_graceful_shutdown=3, server_header=False
+        create_app(services),
+        log_level="warning",
+        timeout_graceful_shutdown=3,
+        server_header=False,
+        forwarded_allow_ips=settings.trusted_proxies,
     )
     with services.archive.database.write() as db:
         secret = new_setup_secret(db)
     listener.listen(BACKLOG)
-    console, url = Console(soft_wrap=True, highlight=False), url_of(listener)
+    console = Console(soft_wrap=True, highlight=False)
+    url = (settings.public_url or url_of(listener)).rstrip("/")
     console.print("\n[bold]Haystack is running.[/] Ctrl+C stops it.")
     if secret:
         console.print("Open this link to create the administrator. It works once:")

@@ -1,10 +1,12 @@
 """Brings the index in line with the database."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session, selectinload
 
+from archive.database import take_turn
 from archive.items import segments_of
 from archive.languages import language_name
 from archive.search import analysis
@@ -22,6 +24,20 @@ def index_pending(archive: Archive) -> bool:
 
     Entries go only after the index has committed, so a crash in between repeats the work.
     """
+    with _sole_indexer(archive):
+        return _index_batch(archive)
+
+
+@contextmanager
+def _sole_indexer(archive: Archive) -> Iterator[None]:
+    """Two at once could write an item's older state last. Embedded, the data lock does this."""
+    with ExitStack() as held:
+        if archive.settings.is_full_stack:
+            take_turn(held.enter_context(archive.database.write()), "index")
+        yield
+
+
+def _index_batch(archive: Archive) -> bool:
     with archive.database.read() as db:
         oldest = select(OutboxEntry.item_id).order_by(OutboxEntry.is_change.desc(), OutboxEntry.id)
         ids = set(db.scalars(oldest.limit(BATCH_ENTRIES)))
@@ -38,6 +54,10 @@ def index_pending(archive: Archive) -> bool:
     with archive.database.write() as db:
         db.execute(delete(OutboxEntry).where(OutboxEntry.id.in_(entries)))
     return True
+
+
+def outbox_length(db: Session) -> int:
+    return db.scalars(select(func.count()).select_from(OutboxEntry)).one()
 
 
 def queue_differences(archive: Archive, everything: bool = False) -> int:

@@ -13,13 +13,13 @@ BATCH_SENTENCES = 16
 
 
 class TextModel:
-    def __init__(self, folder: Path, threads: int) -> None:
+    def __init__(self, folder: Path, threads: int, device: str = "cpu") -> None:
         # Imported late: they take seconds, and most archives start without needing them.
         from ctranslate2 import Translator
         from transformers import AutoTokenizer
 
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
-        self._translator = Translator(str(folder / "weights"), intra_threads=threads)
+        self._translator = Translator(str(folder / "weights"), device, intra_threads=threads)
         self._multilingual = bool(_languages(folder))
 
     def translate(self, language: str, texts: list[str], beam_size: int = BEAM_SIZE) -> list[str]:
@@ -47,7 +47,7 @@ class TextEngine:
 
     def __init__(self, settings: DecoderSettings) -> None:
         self._store = store = ModelStore(settings.cache_dir)
-        self._threads = settings.decoder_threads
+        self._hardware = settings.decoder_threads, settings.text_device
         self._loaded: dict[str, TextModel] = {}
         self._lock = threading.Lock()
         ready = {
@@ -65,7 +65,7 @@ class TextEngine:
             raise NoModelError(f"No text model translates '{request.language}'.")
         with self._lock:
             if name not in self._loaded:
-                self._loaded[name] = TextModel(self._store.folder(name), self._threads)
+                self._loaded[name] = TextModel(self._store.folder(name), *self._hardware)
             texts = self._loaded[name].translate(request.language, request.texts)
         return Translation(model=name, kind="machine", texts=[text or None for text in texts])
 

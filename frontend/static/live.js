@@ -1,5 +1,3 @@
-const POLL_MS = 1000;
-
 export async function fetchPage(url) {
   const response = await fetch(url);
   // The item is gone or the session is over; the page itself says which.
@@ -26,10 +24,10 @@ export function morph(old, fresh) {
   before.slice(after.length).forEach((node) => node.remove());
 }
 
-/** Calls `refresh` every second while something on the page is marked as busy. */
-export async function refreshWhileBusy(refresh) {
+/** Calls `refresh` again and again while something on the page is marked as busy. */
+export async function refreshWhileBusy(refresh, everyMs = 1000) {
   for (;;) {
-    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    await new Promise((resolve) => setTimeout(resolve, everyMs));
     // A failure is most likely a restart of the server, and the next round tries again.
     if (!document.hidden && document.querySelector("[data-busy]")) await refresh().catch(() => {});
   }

@@ -21,6 +21,12 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_index_outbox_item_id"), ["item_id"], unique=False)
 
     op.create_table(
+        "milestones",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name=op.f("pk_milestones")),
+    )
+    op.create_table(
         "removals",
         sa.Column("folder", sa.Text(), nullable=False),
         sa.Column("due_at", sa.Double(), nullable=False),

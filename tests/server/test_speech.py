@@ -1,7 +1,6 @@
 """Real recognition, from upload to search."""
 
 import os
-import re
 from itertools import pairwise
 
 import pytest
@@ -82,7 +81,7 @@ def test_a_cut_off_recording_is_processed_and_says_so(server, tmp_path):
     os.truncate(file, file.stat().st_size // 2)
     item = server.finished(server.upload(file, language="en"))
     assert item["status"] == "ready"
-    assert re.match(r"The recording is cut off at 0:0[67] of 0:1[34]", item["notices"][0])
+    assert item["notices"][0].startswith("The recording is cut off at 0:06 of 0:12")
     assert spoken_at(server, item["id"], "elephant")
 
 

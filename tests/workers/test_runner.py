@@ -144,6 +144,7 @@ def test_a_job_whose_worker_always_dies_fails_after_bounded_tries(archive, ana):
     item_id = add_item(archive, ana, [plan("first")])
     for _ in range(jobs.MAX_ATTEMPTS):
         with archive.database.write() as db:
+            db.execute(update(Job).values(not_before=0))
             assert jobs.claim(db, "media", 30)
         expire_leases(archive)
     status, [(_, error)] = state(archive, item_id)

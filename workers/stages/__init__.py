@@ -8,6 +8,7 @@ from workers.stages.transcribe import TRANSCRIBE
 from workers.stages.translate import TRANSLATE
 
 STAGES = {stage.name: stage for stage in (PROBE, PLAYBACK, TRANSCRIBE, TRANSLATE)}
+QUEUE_OF = {name: stage.queue for name, stage in STAGES.items()}
 
 
 def plan_jobs(info: MediaInfo) -> list[JobPlan]:

@@ -1,0 +1,1 @@
+"""PostgreSQL, Redis and Solr, run privately for `haystack serve --full-stack`."""

@@ -1,0 +1,25 @@
+"""Copies the archive's rows from one database to another, of either kind."""
+
+from sqlalchemy import delete, func, insert, select
+from sqlalchemy.orm import Session
+
+from archive.tables import Base, Draft, Milestone, OutboxEntry, Removal, TermMap
+
+BATCH_ROWS = 2000
+# These are derived, or belong to one installation rather than to the archive.
+LEFT_OUT = {each.__tablename__ for each in (Draft, Milestone, OutboxEntry, Removal, TermMap)}
+
+
+def copy_rows(source: Session, target: Session) -> None:
+    """Replace what the target has."""
+    tables = [table for table in Base.metadata.sorted_tables if table.name not in LEFT_OUT]
+    for table in reversed(tables):
+        target.execute(delete(table))
+    for table in tables:
+        rows = source.execute(select(table).execution_options(yield_per=BATCH_ROWS))
+        for batch in rows.mappings().partitions():
+            target.execute(insert(table), [dict(row) for row in batch])
+        counter = table.autoincrement_column
+        if counter is not None and target.get_bind().dialect.name == "postgresql":
+            sequence = func.pg_get_serial_sequence(table.name, counter.name)
+            target.execute(select(func.setval(sequence, func.coalesce(func.max(counter), 0) + 1)))

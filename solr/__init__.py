@@ -1,0 +1,1 @@
+"""The Solr configset, in `conf/`."""
