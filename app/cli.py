@@ -175,6 +175,14 @@ def doctor(
     raise typer.Exit(0 if examine(_settings(), quick) else 1)
 
 
+@cli.command()
+def ping(url: Annotated[str, typer.Argument()] = "") -> None:
+    """A health check: that URL is a live web server or decoder, or else that jobs can be taken."""
+    from app.operations.ping import ping_server, ping_services
+
+    ping_server(url) if url else ping_services(_settings())
+
+
 @tokens.command("create")
 def create_token(name: str) -> None:
     """Print a new API token for the administrator NAME, creating that account if need be."""

@@ -5,6 +5,9 @@ job from the database. So the order of jobs is decided in one place for both sta
 comes twice is harmless, and one that Redis loses is rung again.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from celery import Celery
 from kombu.exceptions import OperationalError as BrokerError
 from redis import Redis, RedisError
@@ -62,10 +65,22 @@ class Doorbell:
         """Top each queue's messages up to the work that the database has for it."""
         with self._archive.database.read() as db:
             work = jobs.runnable_counts(db) | {INDEX: min(1, outbox_length(db))}
-        try:
+        with _reaching_redis():
             for queue, count in work.items():
                 waiting = self._redis.llen(celery_queue(queue)) if count else 0
                 for _ in range(min(count, MAX_WAITING_MESSAGES) - waiting):
                     self._celery.send_task(TASK, [queue], queue=celery_queue(queue))
-        except (RedisError, BrokerError) as error:
-            raise OutageError(f"Redis is not answering: {error}") from error
+
+    def check(self) -> None:
+        """Raise unless both the database and Redis answer."""
+        with self._archive.database.read() as db, _reaching_redis():
+            outbox_length(db)
+            self._redis.ping()
+
+
+@contextmanager
+def _reaching_redis() -> Iterator[None]:
+    try:
+        yield
+    except (RedisError, BrokerError) as error:
+        raise OutageError(f"Redis is not answering: {error}") from error

@@ -27,7 +27,7 @@ class Child(subprocess.Popen[bytes]):
         **options: Any,
     ) -> None:
         theirs, ours = os.pipe()
-        self._lifeline = open(ours, "wb")  # noqa: PTH123, SIM115 - closed by stop()
+        self._lifeline = open(ours, "wb")  # noqa: PTH123, SIM115 - outlives this call
         numbers = (theirs, stop_signal, grace_s, *(run_as or (os.geteuid(), os.getegid())))
         tether = [sys.executable, "-I", "-S", str(TETHER), *(f"{n:d}" for n in numbers)]
         options.setdefault("stdin", subprocess.DEVNULL)
@@ -41,10 +41,9 @@ class Child(subprocess.Popen[bytes]):
         finally:
             os.close(theirs)
 
-    def stop(self) -> int:
+    def ask_to_stop(self) -> None:
         self._lifeline.close()
-        return self.wait()
 
     def __exit__(self, *exception: Any) -> None:
-        self._lifeline.close()
+        self.ask_to_stop()
         super().__exit__(*exception)

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -69,11 +70,15 @@ def run_workers(settings: Settings, slots: dict[str, int]) -> None:
 
 def start_workers(slots: dict[str, int], environment: dict[str, str], running: ExitStack) -> None:
     """One Celery worker for each queue, so that long jobs in one can't starve another."""
+    workers = []
     for queue, count in slots.items():
         command = python_module("workers.celery_worker", queue, str(count))
         # Celery's "cold" shutdown: its "warm" one would wait for hours of transcription.
-        start = partial(Child, command, signal.SIGQUIT, env=environment)
-        running.enter_context(Supervised(f"The {queue} worker", start))
+        start = partial(Child, command, signal.SIGQUIT, env=environment, stdout=subprocess.DEVNULL)
+        workers.append(running.enter_context(Supervised(f"The {queue} worker", start)))
+    # Each takes seconds to stop, so they are all asked before any is waited for.
+    for worker in workers:
+        running.callback(worker.ask_to_stop)
 
 
 def run_decoder(settings: Settings, host: str, port: int) -> None:

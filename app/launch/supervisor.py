@@ -38,9 +38,13 @@ class Supervised:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        self.ask_to_stop()
+        self._child.wait()
+
+    def ask_to_stop(self) -> None:
         with self._replacing:
             self._ending.set()
-        self._child.stop()
+        self._child.ask_to_stop()
 
     def wait_until(self, is_ready: Callable[[], bool], see: str = "the lines above") -> None:
         deadline = time.monotonic() + READY_WITHIN_S
@@ -61,5 +65,5 @@ class Supervised:
                 if self._ending.is_set():
                     return
                 log.warning("%s stopped with status %d; starting it again", self._name, code)
-                self._child.stop()
+                self._child.ask_to_stop()
                 self._child = self._start()

@@ -78,7 +78,7 @@ def test_many_files_a_refusal_a_draft_that_waits_and_text_that_stays_text(page, 
     expect(page.get_by_role("button", name="Add to the library")).to_have_count(2)
     page.reload()
     for field in ("Title", "Source", "Keywords"):
-        page.get_by_label(field).first.fill(MARKUP)
+        page.locator(".draft", has_text=MARKUP).get_by_label(field).fill(MARKUP)
     page.get_by_role("button", name="Add all").click()
     page.wait_for_url("/")
     expect(page.locator("[data-busy]")).to_have_count(0)

@@ -1,5 +1,8 @@
 import pytest
 
+from app.launch.opening import opened_archive
+from archive.accounts import CredentialKind, viewer_for
+from archive.settings import Settings
 from benchmarks.server import Server, eventually, survivors
 from tests.builders import recording
 from tests.random_translators import marian
@@ -65,3 +68,13 @@ def test_a_text_model_is_preferred_where_the_language_has_one(own_server, tmp_pa
     item_id = server.finished(server.upload(tmp_path / "a.wav", language="es"))["id"]
     [segment] = server.segments(item_id)
     assert (segment["english_model"], bool(segment["english"])) == (str(tmp_path / "marian"), True)
+
+
+def test_a_token_made_before_the_first_full_stack_start_still_works(tmp_path):
+    server = Server(tmp_path)
+    token = server.command("token", "create", "early").stdout.strip()
+    with (
+        opened_archive(Settings(data_dir=server.data_dir), full_stack=True) as archive,
+        archive.database.read() as db,
+    ):
+        assert viewer_for(db, CredentialKind.API, token).name == "early"

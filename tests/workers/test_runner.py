@@ -11,6 +11,7 @@ from sqlalchemy import update
 from archive import jobs
 from archive.access import changeable_item
 from archive.errors import BadInputError
+from archive.store import Archive
 from archive.tables import Item, Job
 from benchmarks.server import eventually
 from decoder.client import DecoderUnavailableError
@@ -97,6 +98,26 @@ def test_an_outage_pauses_a_job_however_often_it_happens(archive, ana, outage):
         with archive.database.write() as db:
             db.execute(update(Job).values(not_before=0))
     assert state(archive, item_id)[0] == "queued"
+
+
+def test_a_missing_mount_or_a_full_disk_pauses_work_instead_of_failing_it(archive, ana, tmp_path):
+    item_id, root = add_item(archive, ana, [plan("first")]), archive.media.root
+
+    def loses_the_mount(task):
+        root.rename(tmp_path / "away")
+        return task.original.path.read_bytes()
+
+    assert runner(archive, first=loses_the_mount).run_next("media")
+    [(job_state, reason)] = state(archive, item_id)[1]
+    assert (job_state, "not mounted" in reason) == ("queued", True)
+    with archive.database.write() as db:
+        db.execute(update(Job).values(not_before=0))
+    assert not runner(archive).run_next("media")
+    (tmp_path / "away").rename(root)
+    crowded = Archive(archive.settings.model_copy(update={"min_free_space": 10**18}))
+    assert not runner(crowded).run_next("media")
+    assert runner(archive).run_next("media")
+    assert state(archive, item_id)[1] == [("done", None)]
 
 
 def test_many_workers_run_each_job_once(archive, ana):
