@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import ColumnElement, and_, func, select, update
+from sqlalchemy import ColumnElement, and_, func, select, true, update
 from sqlalchemy.orm import Session
 
 from archive.database import Clock
@@ -24,6 +24,8 @@ MAX_ATTEMPTS = 4
 CRASH_SPREAD_S = 3
 # Even a tiny file takes a whole window of the decoder's time.
 MIN_COST_MS = 30_000
+SHORT_MS = 5 * 60_000
+SHORT_LANE = ".short"
 
 
 class LeaseLostError(Exception):
@@ -95,16 +97,24 @@ def _runnable() -> ColumnElement[bool]:
     return and_(Job.state == JobState.QUEUED, Job.not_before <= Clock())
 
 
+def short_lane(queue: str) -> str:
+    """A view of the queue with only its short items, for a slot that long ones can't fill."""
+    return queue + SHORT_LANE
+
+
 def runnable_counts(db: Session) -> dict[str, int]:
-    rows = db.execute(select(Job.queue, func.count()).where(_runnable()).group_by(Job.queue))
-    return dict(rows.all())
+    """By queue, and by short lane."""
+    counts = select(Job.queue, func.count(), func.count().filter(Item.duration_ms <= SHORT_MS))
+    rows = db.execute(counts.join(Item).where(_runnable()).group_by(Job.queue)).all()
+    return {queue: n for queue, n, _ in rows} | {short_lane(queue): n for queue, _, n in rows}
 
 
 def claim(db: Session, queue: str, lease_s: float) -> Lease | None:
+    fits = Item.duration_ms <= SHORT_MS if queue.endswith(SHORT_LANE) else true()
     job = db.scalar(
         select(Job)
         .join(Item)
-        .where(_runnable(), Job.queue == queue)
+        .where(_runnable(), Job.queue == queue.removesuffix(SHORT_LANE), fits)
         .order_by(Job.turn, Job.id)
         .limit(1)
         .with_for_update(skip_locked=True)

@@ -1,6 +1,7 @@
 """The archive's three parts, opened from the settings."""
 
 import time
+from contextlib import suppress
 from functools import cached_property
 
 from archive.database import Database, sqlite_url, take_turn
@@ -35,6 +36,10 @@ class Archive:
     def prepare(self) -> None:
         """Create the archive, or bring it up to this version."""
         self.settings.data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not self.settings.is_full_stack:
+            # A data folder that the user made may be open to others.
+            with suppress(FileExistsError):
+                (self.settings.data_dir / SQLITE_FILE).touch(mode=0o600, exist_ok=False)
         self.database.migrate()
         with self.database.write() as db:
             take_turn(db, "schema")

@@ -7,6 +7,9 @@ import socket
 import sys
 from pathlib import Path
 
+from pydantic import ValidationError
+from pydantic_settings import SettingsError
+
 from decoder.catalog import missing_models, speech_model_in_use
 from decoder.errors import DecoderError
 from decoder.fetch import copy_models, fetch_models
@@ -40,5 +43,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except DecoderError as error:
+    except (DecoderError, SettingsError, ValidationError) as error:
         sys.exit(str(error))

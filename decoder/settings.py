@@ -1,10 +1,10 @@
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import psutil
 from platformdirs import user_cache_path
-from pydantic import Field, SecretStr
+from pydantic import AfterValidator, Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 
@@ -17,7 +17,7 @@ def usable_cores() -> int:
 class DecoderSettings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HAYSTACK_", env_ignore_empty=True)
 
-    cache_dir: Path = user_cache_path("haystack")
+    cache_dir: Annotated[Path, AfterValidator(Path.expanduser)] = user_cache_path("haystack")
     decoder_token: SecretStr | None = None
     decoder_threads: int = Field(default_factory=usable_cores, ge=1)
     speech_model: str | None = None

@@ -22,7 +22,12 @@ class ModelStore:
 
     def folder(self, name: str) -> Path:
         readable = re.sub(r"[^\w.-]+", "-", name).strip("-.")[-60:]
-        return self._root / f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:8]}"
+        # A checkpoint that is trained further in its folder is a new model.
+        saved_at = max(
+            (file.stat().st_mtime for file in Path(name).glob("config.json")), default=""
+        )
+        key = hashlib.sha256(f"{name}{saved_at}".encode()).hexdigest()[:8]
+        return self._root / f"{readable}-{key}"
 
     def first_ready(self, names: Iterable[str]) -> str | None:
         return next((name for name in names if self.folder(name).is_dir()), None)

@@ -1,4 +1,4 @@
-"""The full stack's worker for one queue: `python -m workers.celery_worker QUEUE SLOTS`."""
+"""The full stack's worker: `python -m workers.celery_worker QUEUE[,QUEUE] SLOTS`."""
 
 import logging
 import socket
@@ -23,7 +23,7 @@ from workers.stages import STAGES
 log = logging.getLogger("workers.celery_worker")
 
 
-def run_worker(queue: str, slots: int, stages: Mapping[str, Stage] = STAGES) -> None:
+def run_worker(queues: str, slots: int, stages: Mapping[str, Stage] = STAGES) -> None:
     configure_logging()
     # Root is the operator's choice, and messages are JSON: no message can bring code with it.
     warnings.filterwarnings("ignore", message=".*superuser privileges")
@@ -53,9 +53,9 @@ def run_worker(queue: str, slots: int, stages: Mapping[str, Stage] = STAGES) -> 
     celery.worker_main(
         [
             *("--quiet", "worker", "--without-gossip", "--without-mingle", "--without-heartbeat"),
-            f"--queues={celery_queue(queue)}",
+            f"--queues={','.join(map(celery_queue, queues.split(',')))}",
             f"--concurrency={slots}",
-            f"--hostname={queue}@{socket.gethostname()}",
+            f"--hostname={queues}@{socket.gethostname()}",
         ]
     )
 

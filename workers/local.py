@@ -55,7 +55,8 @@ class LocalPool(Loop):
     def __init__(self, archive: Archive) -> None:
         super().__init__("The pool", self._dispatch, POLL_S)
         self._archive = archive
-        self._slots = {queue: [Slot() for _ in range(count)] for queue, count in SLOTS.items()}
+        lanes = SLOTS | {jobs.short_lane(queue): 1 for queue in SLOTS}
+        self._slots = {lane: [Slot() for _ in range(count)] for lane, count in lanes.items()}
 
     def _dispatch(self) -> None:
         with self._archive.database.read() as db:

@@ -14,12 +14,13 @@ from app.launch.supervisor import Supervised, answers
 from app.launch.web_server import BACKLOG, bind, serve_web, url_of
 from archive import programs
 from archive.errors import BadInputError, HaystackError
+from archive.jobs import short_lane
 from archive.settings import Settings, reveal
 from archive.store import Archive
 from workers.broker import QUEUE_SLOTS, Doorbell
 from workers.children import Child, python_module
 from workers.loops import Loop
-from workers.stage import SPEECH
+from workers.stage import SLOTS, SPEECH
 
 MIN_TOKEN_LENGTH = 16
 # The web process rings when it has news; all else is the scheduler's to notice.
@@ -69,9 +70,9 @@ def run_workers(settings: Settings, slots: dict[str, int]) -> None:
 
 
 def start_workers(slots: dict[str, int], environment: dict[str, str], running: ExitStack) -> None:
-    """One Celery worker for each queue, so that long jobs in one can't starve another."""
-    workers = []
-    for queue, count in slots.items():
+    """One Celery worker for each queue, so that none starves another, and one for short items."""
+    workers, short = [], [short_lane(queue) for queue in slots if queue in SLOTS]
+    for queue, count in (slots | ({",".join(short): len(short)} if short else {})).items():
         command = python_module("workers.celery_worker", queue, str(count))
         # Celery's "cold" shutdown: its "warm" one would wait for hours of transcription.
         start = partial(Child, command, signal.SIGQUIT, env=environment, stdout=subprocess.DEVNULL)

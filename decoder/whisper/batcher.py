@@ -18,9 +18,9 @@ from typing import Any, TypeVar
 from decoder.whisper.network import BATCH_ROWS, Floats, Memory, Network, Prediction
 
 T = TypeVar("T")
-# A window's place in its job delays it a little, so a short upload overtakes a long one's backlog.
-DELAY_PER_RANK_S = 2
-MAX_DELAY_S = 30
+# A window's place in its job puts it back, so a short upload overtakes a long one's backlog.
+DELAY_PER_RANK_S = 20
+MAX_DELAY_S = 300
 LOOP_REPEATS = 4
 LOOP_MIN_TOKENS = 24
 

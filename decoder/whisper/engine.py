@@ -36,8 +36,6 @@ STYLE_PROMPTS = {
 }
 # Whisper's own English is close to a text model's only for these.
 WELL_TRANSLATED = {"es"}
-NO_SPEECH_ABOVE = 0.6
-DOUBTFUL_LOGPROB = -1.0
 SKIPPED_MS = 3000
 MAX_RETRIES = 2
 JOIN_REACH_MS = 1200
@@ -155,7 +153,7 @@ class WhisperEngine:
     def _words(self, ticket: Ticket, encoded: Encoded, language: str, retries: int) -> list[Word]:
         decoded = self._decode(ticket, encoded, language, translate=False)
         logprobs, window = decoded.hypothesis.logprobs, encoded.window
-        if encoded.no_speech > NO_SPEECH_ABOVE and np.mean(logprobs) < DOUBTFUL_LOGPROB:
+        if is_invented(encoded.no_speech, window.duration_ms, float(np.mean(logprobs))):
             return []
         alignment = Alignment(decoded.heard)
         words = [alignment.word(run, window, logprobs) for run in decoded.runs]
@@ -179,6 +177,17 @@ class WhisperEngine:
         cuts = [0, *(first // FRAME_MS for first, _ in spans[1:]), encoded.window.frames]
         texts = share_english(decoded.runs, decoded.heard, cuts)
         return [text if _reads_as_english(text) else None for text in texts]
+
+
+def is_invented(no_speech: float, duration_ms: int, mean_logprob: float) -> bool:
+    """Given a scrap of music or birdsong, Whisper writes a sign-off, and is sure of its words.
+
+    Its no-speech verdict catches that. It also fires on some real speech in its weaker languages,
+    so the more speech the detector found, the less that verdict counts alone.
+    """
+    if no_speech > 0.85 and duration_ms < 10_000:
+        return True
+    return no_speech > 0.6 and (duration_ms < 2500 or mean_logprob < -1)
 
 
 def _reads_as_english(text: str) -> bool:

@@ -13,6 +13,7 @@ from tokenizers import Tokenizer
 from decoder.protocol import Word
 from decoder.whisper.alignment import Alignment, TokenRun, monotonic_cuts, token_runs
 from decoder.whisper.batcher import Hypothesis
+from decoder.whisper.engine import is_invented
 from decoder.whisper.language import steadiest_path
 from decoder.whisper.sentences import share_english, split_sentences
 
@@ -93,3 +94,18 @@ def test_english_follows_its_sentence_even_when_one_word_looked_elsewhere():
 def test_a_language_switch_needs_good_evidence():
     main, weak, strong = [0, -9], [-2, 0], [-9, 0]
     assert steadiest_path(np.array([main, weak, main, strong, main])) == [0, 0, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("no_speech", "duration_ms", "logprob", "invented"),
+    [
+        (0.93, 416, -0.4, True),
+        (0.66, 20_000, -1.4, True),
+        (0.7, 20_000, -0.6, False),
+        (0.1, 400, -1.5, False),
+    ],
+)
+def test_a_confident_sign_off_over_a_scrap_of_noise_is_dropped(
+    no_speech, duration_ms, logprob, invented
+):
+    assert is_invented(no_speech, duration_ms, logprob) == invented

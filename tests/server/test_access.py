@@ -61,6 +61,7 @@ def test_the_decoder_needs_its_token(server):
 def test_data_is_private_and_holds_no_token(server):
     assert stat.S_IMODE(server.data_dir.stat().st_mode) == 0o700
     for path in server.data_dir.glob("haystack.db*"):
+        assert stat.S_IMODE(path.stat().st_mode) == 0o600
         assert server.token.encode() not in path.read_bytes()
 
 

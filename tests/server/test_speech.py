@@ -8,6 +8,7 @@ import pytest
 from benchmarks.recordings import silence, write
 from benchmarks.server import eventually
 from tests.builders import PICTURE, clip, made_by_ffmpeg, recording
+from workers.stage import SLOTS
 
 TUNE = "sin(2*PI*220*pow(1.122,floor(mod(3*t,7)))*t)"
 MUSIC = f"aevalsrc='({TUNE}+sin(2*PI*330*t))*exp(-3*mod(t,1/3))/4':d=15"
@@ -83,6 +84,25 @@ def test_a_cut_off_recording_is_processed_and_says_so(server, tmp_path):
     assert item["status"] == "ready"
     assert item["notices"][0].startswith("The recording is cut off at 0:06 of 0:12")
     assert spoken_at(server, item["id"], "elephant")
+
+
+def test_a_short_upload_finishes_while_long_ones_fill_every_slot(server, tmp_path):
+    long_ones = []
+    for _ in range(SLOTS["speech"] + 1):
+        recording(tmp_path / "long.wav", *["en-harbour", "en-library"] * 45)
+        long_ones.append(server.upload(tmp_path / "long.wav", language="en"))
+
+    def states():
+        return sorted(server.stage(each, "transcribe")["status"] for each in long_ones)
+
+    full = ["queued"] + ["running"] * SLOTS["speech"]
+    eventually(lambda: states() == full)
+    recording(tmp_path / "short.wav", "en-again")
+    short = server.finished(server.upload(tmp_path / "short.wav", language="en"))
+    meanwhile = states()
+    for each in long_ones:
+        server.api.delete(f"/items/{each}")
+    assert (short["status"], meanwhile) == ("ready", full)
 
 
 def test_cancel_and_retry(server, tmp_path):

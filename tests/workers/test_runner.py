@@ -194,6 +194,16 @@ def test_cancelling_stops_a_running_stage_and_a_retry_resumes_it(archive, ana):
     assert (seen, state(archive, item_id)[1]) == ([{"at": 7}], [("done", None)] * 3)
 
 
+def test_the_short_lane_takes_only_short_items(archive, ana):
+    add_item(archive, ana, [plan("first")], seconds=3600)
+    short = add_item(archive, ana, [plan("first")], seconds=20)
+    lane = jobs.short_lane("media")
+    with archive.database.write() as db:
+        assert jobs.runnable_counts(db) == {"media": 2, lane: 1}
+        assert jobs.claim(db, lane, 30).item_id == short
+        assert jobs.claim(db, lane, 30) is None
+
+
 def test_a_short_file_and_a_colleagues_overtake_a_batch(archive, ana):
     batch = [add_item(archive, ana, [plan("first")], seconds=600) for _ in range(20)]
     short = add_item(archive, ana, [plan("first")], seconds=20)

@@ -1,0 +1,40 @@
+"""What is not speech must give no text, and a recording that changes language must keep each."""
+
+import json
+from pathlib import Path
+
+import typer
+
+from benchmarks.recordings import SETS
+from benchmarks.server import Server, temporary_server
+
+
+def invented_segments(server: Server, file: Path, language: str) -> int:
+    item_id = server.finished(server.upload(file, language=language))["id"]
+    count = len(server.segments(item_id))
+    server.api.delete(f"/items/{item_id}")
+    return count
+
+
+def main(corpus: Path) -> None:
+    speech = corpus / "speech"
+    sounds = [*speech.glob("music/*"), *speech.glob("noise/*")]
+    with temporary_server() as server:
+        runs = [invented_segments(server, f, language) for f in sounds for language in ("", *SETS)]
+        print(f"Music and noise: {sum(runs)} segments in {len(runs)} runs")
+        right = total = 0
+        for file in speech.glob("mixed-joined/*.opus"):
+            parts = json.loads(file.with_suffix(".segments.json").read_text())
+            for segment in server.segments(server.finished(server.upload(file))["id"]):
+                middle = (segment["start"] + segment["end"]) / 2
+                spoken = [part for part in parts if part["start"] <= middle][-1]["language"]
+                has_english = spoken == "en" or bool(segment["english"])
+                right += segment["language"] == spoken and has_english
+                total += 1
+        print(f"Mixed languages: {right} of {total} segments in their own language, with English")
+    if sum(runs) or right < total or not total:
+        raise SystemExit("Target missed")
+
+
+if __name__ == "__main__":
+    typer.run(main)
