@@ -23,7 +23,7 @@ from decoder.whisper.batcher import Batcher, Hypothesis, Ticket
 from decoder.whisper.language import LanguageDetector
 from decoder.whisper.network import Encoding, Floats, Memory, Network
 from decoder.whisper.sentences import share_english, split_sentences
-from decoder.whisper.spec import FRAME_MS
+from decoder.whisper.spec import FRAME_MS, WINDOW_SAMPLES
 from decoder.whisper.window import Window
 
 # Whisper copies the style of the text before: these bring punctuation, and simplified Chinese.
@@ -71,7 +71,9 @@ class WhisperEngine:
         self._simplified = OpenCC("t2s")
 
     def transcribe(self, request: TranscribeRequest, ticket: Ticket) -> Transcript:
-        encoded = self._encode(ticket, Window(request.pieces))
+        # Mandarin came out slightly worse without the full 30 s that Whisper was trained on.
+        shorten = "zh" not in (request.language, *request.heard_ms)
+        encoded = self._encode(ticket, Window(request.pieces), shorten=shorten)
         if request.language:
             parts = [(encoded, request.language)]
         else:
@@ -108,9 +110,13 @@ class WhisperEngine:
         kind: EnglishKind = "machine" if request.language in WELL_TRANSLATED else "gist"
         return Translation(model=self.name, kind=kind, texts=texts)
 
-    def _encode(self, ticket: Ticket, window: Window, saved: Encoding | None = None) -> Encoded:
+    def _encode(
+        self, ticket: Ticket, window: Window, saved: Encoding | None = None, shorten: bool = False
+    ) -> Encoded:
+        length = window.shortened_samples if shorten else WINDOW_SAMPLES
+
         def chore(row: int) -> Encoded:
-            encoding = saved or self._network.encode(window.samples(), window.encoder_samples)
+            encoding = saved or self._network.encode(window.samples(), length)
             memory = self._network.remember(encoding)
             logits = self._network.first_logits(row, memory)
             no_speech = float(np.exp(logits[-1] - np.logaddexp.reduce(logits)))

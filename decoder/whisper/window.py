@@ -29,8 +29,8 @@ class Window:
         return np.frombuffer(pcm, np.int16).astype(np.float32) / np.float32(32768)
 
     @property
-    def encoder_samples(self) -> int:
-        """How much the encoder is given, silence included."""
+    def shortened_samples(self) -> int:
+        """The least that the encoder can safely be given, silence included."""
         enough_ms = max(self.duration_ms + CLOSING_SILENCE_MS, SHORTEST_INPUT_MS)
         is_full_enough = self.duration_ms >= UNPADDED_FROM_MS
         return min(enough_ms if is_full_enough else WINDOW_MS, WINDOW_MS) * SAMPLES_PER_MS

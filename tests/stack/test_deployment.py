@@ -125,7 +125,7 @@ def test_the_parts_run_apart_behind_https_and_a_dead_decoder_is_skipped(
 def https_proxy(folder, site, upstream, running):
     """The documented recipe, with Caddy kept from touching anything outside the test."""
     private = "{\nadmin off\nskip_install_trust\nauto_https disable_redirects\n"
-        "default_bind 127.0.0.1\n}\n"
+    private += "default_bind 127.0.0.1\n}\n"
     (folder / "Caddyfile").write_text(f"{private}import {ROOT / 'docs' / 'Caddyfile'}\n")
     command = [programs.require(CADDY, Settings()), "run", "--config", folder / "Caddyfile"]
     variables = {"HOME": str(folder), "SITE": site, "UPSTREAM": upstream.removeprefix("http://")}
