@@ -54,7 +54,9 @@ def one_line(text: str) -> str:
 
 
 def clean_filename(name: str | None) -> str:
-    return one_line(re.split(r"[/\\]", name or "")[-1])[:MAX_TEXT_LENGTH] or "untitled"
+    # Browsers send a quotation mark in a file name as %22.
+    bare = re.split(r"[/\\]", name or "")[-1].replace("%22", '"')
+    return one_line(bare)[:MAX_TEXT_LENGTH] or "untitled"
 
 
 def iso_date(text: str) -> str | None:

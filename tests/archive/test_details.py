@@ -46,3 +46,4 @@ def test_an_ambiguous_date_is_refused_rather_than_guessed():
 def test_control_characters_and_paths_are_dropped():
     assert details(title=" a\0b\n c ").title == "a b c"
     assert clean_filename("C:\\Users\\x\\采访 ١.mp3") == "采访 ١.mp3"
+    assert clean_filename("the %22plan%22.mp3") == 'the "plan".mp3'

@@ -35,13 +35,13 @@ def test_all_speech_is_packed_once_with_its_true_time(runs, resume_frame):
     assert packed[packed > 0].tolist() == wanted[wanted > 0].tolist()
     lengths = [sum(piece.end_ms - piece.start_ms for piece in window) for window in windows]
     assert all(length <= 30_000 for length in lengths)
-    assert all(length >= 25_900 for length in lengths[:-1])
+    assert all(length >= 20_900 for length in lengths[:-1])
 
 
 def test_a_window_ends_in_a_pause_and_silence_is_left_out():
-    first, second = speech_windows(blocks_of(sound_of([(1000, 850), (500, 400)])), loudness)
+    first, second = speech_windows(blocks_of(sound_of([(1000, 700), (500, 400)])), loudness)
     spans = [(piece.start_ms // FRAME_MS, piece.end_ms // FRAME_MS) for piece in first + second]
-    assert spans == [(994, 1856), (2344, 2750)]
+    assert spans == [(994, 1706), (2194, 2600)]
 
 
 def test_rereading_gives_the_same_sound_in_any_order():

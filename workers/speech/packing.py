@@ -9,8 +9,9 @@ from decoder.client import ACTIVITY_FRAME_SAMPLES, SAMPLES_PER_MS, WINDOW_MS, Pi
 
 FRAME_MS = ACTIVITY_FRAME_SAMPLES // SAMPLES_PER_MS
 WINDOW_FRAMES = WINDOW_MS // FRAME_MS
-# A window ends at the best pause after this much; a later start would cut more sentences in two.
-EARLIEST_CUT = 26_000 // FRAME_MS
+# Whisper may drop the half of a sentence that opens a window, so a pause is worth some room.
+EARLIEST_CUT = 21_000 // FRAME_MS
+FULLNESS_MERIT = 6
 SPEECH_ABOVE = 0.4
 MARGIN_FRAMES = 6
 PAUSE_FRAMES = 5
@@ -85,7 +86,7 @@ def _best_cut(frames: np.ndarray) -> int:
         np.log1p(np.clip(silence, 0, 30)) / 3
         - _spread(near["speech"], 3) / 7
         - loudness / (loudness.max() + 1)
-        + np.arange(len(near)) / WINDOW_FRAMES * 2
+        + np.arange(len(near)) / WINDOW_FRAMES * FULLNESS_MERIT
     )
     return EARLIEST_CUT + int(merit[EARLIEST_CUT : WINDOW_FRAMES - 2].argmax())
 
