@@ -12,7 +12,7 @@ from benchmarks.recordings import clips_in, ffmpeg, join
 from benchmarks.server import Server, temporary_server
 
 # An English word, and how the clip that means it begins.
-SEARCHES = {"es": ("dolphins", "nadar con"), "zh": ("China", "中国现在")}
+SEARCHES = {"es": ("dolphins", "nadar con"), "zh": ("safe", "中国现在")}
 CLIPS = 10
 TOLERANCE_S = 0.5
 
