@@ -21,9 +21,9 @@ def test_a_converted_model_says_what_transformers_says(tmp_path, make):
     for text, translated in zip(TEXTS, ours, strict=True):
         inputs = tokenizer(text, return_tensors="pt")
         tokens = model.generate(**inputs, max_new_tokens=5, forced_eos_token_id=None, **options)
-        expected = (
-            tokenizer.decode(tokens[0], skip_special_tokens=True).removeprefix("__en__").strip()
-        )
+        # A random model also picks the padding rows of its vocabulary, which spell nothing.
+        said = tokenizer.decode(tokens[0], skip_special_tokens=True).replace("<unk>", "")
+        expected = said.removeprefix("__en__").strip()
         assert expected
         assert translated.startswith(expected)
 
