@@ -104,7 +104,11 @@ services:
   solr:
     image: solr:9.10.1
     restart: unless-stopped
-    command: [solr-precreate, haystack, /configset]
+    # The core's copy of the configuration is made afresh, so that it follows an upgrade.
+    command:
+      - bash
+      - -c
+      - precreate-core haystack /configset && cp -r /configset/conf /var/solr/data/haystack && exec solr-foreground
     environment:
       SOLR_HEAP: 2g
       SOLR_REQUESTLOG_ENABLED: "false"

@@ -14,6 +14,14 @@ from archive.clock_text import clock_text
 from archive.jobs import item_status
 from archive.languages import RIGHT_TO_LEFT, language_name
 
+STAGE_LABELS = {"screen": "Screen text", "translate_screen": "Its English", "extract": "Read text"}
+FIELD_LABELS = {
+    "person": "People",
+    "place": "Places",
+    "organisation": "Organisations",
+    "topic": "Topics",
+    "gender": "Voice (estimated)",
+}
 ENGLISH_LABELS = {"machine": "Machine translation", "gist": "Rough gist"}
 
 
@@ -29,8 +37,13 @@ def marked_parts(text: str, spans: Sequence[tuple[int, int]]) -> Iterator[tuple[
 
 def with_query(request: Request, **changes: str | int | None) -> str:
     """This page's address with some parameters changed, or dropped where None."""
-    parameters = {k: v for k, v in {**request.query_params, **changes}.items() if v is not None}
-    return f"{request.url.path}?{urlencode(parameters)}"
+    kept = [pair for pair in request.query_params.multi_items() if pair[0] not in changes]
+    added = [pair for pair in changes.items() if pair[1] is not None]
+    return f"{request.url.path}?{urlencode([*kept, *added])}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
 
 _templates = Environment(
@@ -50,7 +63,10 @@ _templates.filters |= {
     "size": lambda size: ByteSize(size).human_readable(decimal=True, separator=" "),
     "moment": lambda at: datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC"),
     "number": "{:,}".format,
+    "counted": counted,
     "marked": marked_parts,
+    "stage": lambda name: STAGE_LABELS.get(name, name.capitalize()),
+    "field": lambda name: FIELD_LABELS.get(name, name.capitalize()),
 }
 _templates.globals["with_query"] = with_query
 

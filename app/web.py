@@ -10,15 +10,20 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from app.accounts import pages as account_pages
 from app.accounts.gate import Gate
 from app.context import API, Services
+from app.exports import api as export_api
 from app.items import api as item_api
 from app.items import files as item_files
+from app.items import findings as item_findings
 from app.items import pages as item_pages
 from app.operations import routes as operations_routes
 from app.problems import install_problem_handlers
 from app.search import api as search_api
 from app.search import pages as search_pages
+from app.search import saved as saved_searches
 from app.uploads import api as upload_api
 from app.uploads import pages as upload_pages
+from app.voices import api as voice_api
+from app.voices import pages as voice_pages
 
 FEATURES = (
     account_pages,
@@ -26,9 +31,14 @@ FEATURES = (
     upload_pages,
     item_api,
     item_files,
+    item_findings,
     item_pages,
+    export_api,
+    voice_api,
+    voice_pages,
     search_api,
     search_pages,
+    saved_searches,
     operations_routes,
 )
 PROTECTIVE_HEADERS = {

@@ -1,12 +1,14 @@
 """Who may read and change what."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import Select, select
+from sqlalchemy import BindParameter, ColumnElement, Select, select
 from sqlalchemy.orm import Session
 
 from archive.errors import NotAllowedError, NotFoundError
-from archive.tables import Item, Reader
+from archive.tables import Item, Reader, Voice
 
 ADMINISTRATOR = "administrator"
 TEAM = "team"
@@ -27,17 +29,21 @@ class Viewer:
     def is_administrator(self) -> bool:
         return self.role == ADMINISTRATOR
 
-    def may_change(self, item: Item) -> bool:
-        return self.is_administrator or item.owner_id == self.id
+    def may_change(self, owned: Item | Voice) -> bool:
+        return self.is_administrator or owned.owner_id == self.id
 
 
 def personal_key(user_id: int) -> str:
     return f"user-{user_id}"
 
 
+def is_open_to(reader_keys: Sequence[str] | BindParameter[Any]) -> ColumnElement[bool]:
+    return Item.readers.any(Reader.reader.in_(reader_keys))
+
+
 def readable_items(viewer: Viewer) -> Select[Item]:
     """Every read of items on a user's behalf starts from this."""
-    return select(Item).where(Item.readers.any(Reader.reader.in_(viewer.reader_keys)))
+    return select(Item).where(is_open_to(viewer.reader_keys))
 
 
 def readable_item(db: Session, viewer: Viewer, item_id: str, lock: bool = False) -> Item:

@@ -28,7 +28,7 @@ class Details:
         cls, title: str, source: str, language: str, keywords: list[str], recorded: str
     ) -> "Details":
         parts = (part for text in keywords for part in KEYWORD_SEPARATOR.split(text))
-        words = tuple(dict.fromkeys(filter(None, (_limited("keyword", part) for part in parts))))
+        words = tuple(dict.fromkeys(filter(None, (limited("keyword", part) for part in parts))))
         if len(words) > MAX_KEYWORDS:
             raise BadInputError(f"There are {len(words)} keywords; the limit is {MAX_KEYWORDS}.")
         when = iso_date(recorded)
@@ -38,8 +38,8 @@ class Details:
                 "Write the year first, as in 2026-03-31."
             )
         return cls(
-            title=_limited("title", title) or None,
-            source=_limited("source", source) or None,
+            title=limited("title", title) or None,
+            source=limited("source", source) or None,
             language=chosen_language(language),
             keywords=words,
             recorded=when,
@@ -72,7 +72,7 @@ def iso_date(text: str) -> str | None:
     return parsed.isoformat("T", "seconds") if isinstance(parsed, datetime) else parsed.isoformat()
 
 
-def _limited(field: str, text: str) -> str:
+def limited(field: str, text: str) -> str:
     if len(text) > MAX_TEXT_LENGTH:
         raise BadInputError(
             f"The {field} has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}."

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import Select, delete, func, select
 from sqlalchemy.orm import Session, selectinload
@@ -9,14 +10,16 @@ from sqlalchemy.orm import Session, selectinload
 from archive.access import Viewer, changeable_item, readable_items
 from archive.outbox import mark_changed
 from archive.store import Archive
-from archive.tables import Item, Job, JobState, Removal, Segment
+from archive.tables import Item, Removal, Segment, SegmentKind, Shot
+from archive.voices.matching import hold_voices, match_speakers
 
 WITH_DETAILS = (selectinload(Item.jobs), selectinload(Item.arrivals))
+MAIN_TEXT = (SegmentKind.SPEECH, SegmentKind.DOCUMENT)
 # Time for a stage that was running to notice, and stop writing in the folder.
 SECOND_REMOVAL_S = 60
 
 
-def count(db: Session, query: Select[Item] | Select[Segment]) -> int:
+def count(db: Session, query: Select[Any]) -> int:
     ids = query.with_only_columns(func.count(), maintain_column_froms=True)
     return db.scalars(ids.order_by(None)).one()
 
@@ -28,21 +31,25 @@ def list_items(db: Session, viewer: Viewer, limit: int, offset: int) -> tuple[in
     return count(db, query), db.scalars(page).all()
 
 
-def count_unfinished(db: Session, viewer: Viewer) -> int:
-    """Items in which a search may miss something, because a stage has not run to its end."""
-    unfinished = select(Job.item_id).where(Job.state.in_(set(JobState) - {JobState.DONE}))
-    return count(db, readable_items(viewer).where(Item.id.in_(unfinished)))
+def segments_of(item_id: str, kinds: Sequence[str] = MAIN_TEXT) -> Select[Segment]:
+    own = select(Segment).where(Segment.item_id == item_id, Segment.kind.in_(kinds))
+    return own.order_by(Segment.page, Segment.start_ms, Segment.id)
 
 
-def segments_of(item_id: str) -> Select[Segment]:
-    return select(Segment).where(Segment.item_id == item_id).order_by(Segment.start_ms, Segment.id)
+def shots_of(item_id: str) -> Select[Shot]:
+    return select(Shot).where(Shot.item_id == item_id).order_by(Shot.start_ms)
 
 
 def delete_item(archive: Archive, viewer: Viewer, item_id: str) -> None:
     with archive.database.write() as db:
-        mark_changed(db, changeable_item(db, viewer, item_id))
+        hold_voices(db)
+        item = changeable_item(db, viewer, item_id)
+        shaped_a_voice = any(speaker.is_confirmed for speaker in item.speakers)
+        mark_changed(db, item)
         db.add(Removal(folder=item_id, due_at=time.time() + SECOND_REMOVAL_S))
         db.execute(delete(Item).where(Item.id == item_id))
+        if shaped_a_voice:
+            match_speakers(db)
     archive.media.remove(item_id)
 
 

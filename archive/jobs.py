@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import ColumnElement, and_, func, select, true, update
+from sqlalchemy import ColumnElement, and_, func, or_, select, true, update
 from sqlalchemy.orm import Session
 
 from archive.database import Clock
@@ -25,6 +25,7 @@ CRASH_SPREAD_S = 3
 # Even a tiny file takes a whole window of the decoder's time.
 MIN_COST_MS = 30_000
 SHORT_MS = 5 * 60_000
+SHORT_DOCUMENT_BYTES = 10**6
 SHORT_LANE = ".short"
 
 
@@ -37,6 +38,7 @@ class JobPlan:
     stage: str
     queue: str
     needs: tuple[str, ...]
+    after: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,23 +60,30 @@ def item_status(item: Item) -> ItemStatus:
     # Ready promises that a search finds it.
     if JobState.FAILED not in states:
         return "processing" if item.awaits_indexing else "ready"
-    if not any(job.state == JobState.DONE and job.needs for job in item.jobs):
+    done = [job for job in item.jobs if job.state == JobState.DONE and not job.after]
+    # A recording's first stage only checks it, but a document's already gives its text.
+    if not any(job.needs or item.kind == "document" for job in done):
         return "failed"
     return "processing" if item.awaits_indexing else "partial"
 
 
 def schedule(db: Session, item: Item, plans: Sequence[JobPlan]) -> None:
+    """Add the jobs that the item doesn't have yet."""
     turn = time.time() + _backlog_ms(db, item) / 1000
-    item.jobs = [
+    known = {job.stage: job.state for job in item.jobs}
+    item.jobs += [
         Job(
             stage=plan.stage,
             queue=plan.queue,
             needs=list(plan.needs),
-            state=JobState.WAITING if plan.needs else JobState.QUEUED,
+            after=list(plan.after),
+            state=JobState.CANCELLED if JobState.CANCELLED in known.values() else JobState.WAITING,
             turn=turn,
         )
         for plan in plans
+        if plan.stage not in known
     ]
+    _queue_unblocked(item)
 
 
 def _backlog_ms(db: Session, item: Item) -> int:
@@ -97,6 +106,11 @@ def _runnable() -> ColumnElement[bool]:
     return and_(Job.state == JobState.QUEUED, Job.not_before <= Clock())
 
 
+def _is_short() -> ColumnElement[bool]:
+    is_small = or_(Item.kind != "document", Item.size <= SHORT_DOCUMENT_BYTES)
+    return and_(Item.duration_ms <= SHORT_MS, is_small)
+
+
 def short_lane(queue: str) -> str:
     """A view of the queue with only its short items, for a slot that long ones can't fill."""
     return queue + SHORT_LANE
@@ -104,13 +118,13 @@ def short_lane(queue: str) -> str:
 
 def runnable_counts(db: Session) -> dict[str, int]:
     """By queue, and by short lane."""
-    counts = select(Job.queue, func.count(), func.count().filter(Item.duration_ms <= SHORT_MS))
+    counts = select(Job.queue, func.count(), func.count().filter(_is_short()))
     rows = db.execute(counts.join(Item).where(_runnable()).group_by(Job.queue)).all()
     return {queue: n for queue, n, _ in rows} | {short_lane(queue): n for queue, _, n in rows}
 
 
 def claim(db: Session, queue: str, lease_s: float) -> Lease | None:
-    fits = Item.duration_ms <= SHORT_MS if queue.endswith(SHORT_LANE) else true()
+    fits = _is_short() if queue.endswith(SHORT_LANE) else true()
     job = db.scalar(
         select(Job)
         .join(Item)
@@ -193,14 +207,22 @@ def cancel(db: Session, item: Item) -> None:
     mark_changed(db, item)
 
 
-def retry(item: Item) -> None:
+def retry(db: Session, item: Item) -> None:
     """Go on with every failed or cancelled stage, from where it stopped."""
     stopped = [job for job in item.jobs if job.state in (JobState.FAILED, JobState.CANCELLED)]
     if not stopped:
         raise ConflictError("No stage of this item has failed or been cancelled.")
+    for job in item.jobs:
+        # What went ahead without a stage runs again, on what that adds.
+        if job.state == JobState.DONE and any(
+            each.stage in job.after + job.needs for each in stopped
+        ):
+            job.checkpoint, job.progress = {}, 0
+            stopped.append(job)
     for job in stopped:
         job.state, job.attempt, job.not_before, job.error = JobState.WAITING, 0, 0, None
     _queue_unblocked(item)
+    mark_changed(db, item)
 
 
 def _release(job: Job, state: JobState) -> None:
@@ -208,7 +230,13 @@ def _release(job: Job, state: JobState) -> None:
 
 
 def _queue_unblocked(item: Item) -> None:
+    """Jobs are listed after those that they wait for."""
     done = {job.stage for job in item.jobs if job.state == JobState.DONE}
+    stuck = {job.stage for job in item.jobs if job.state == JobState.FAILED}
     for job in item.jobs:
-        if job.state == JobState.WAITING and done.issuperset(job.needs):
+        if job.state != JobState.WAITING:
+            continue
+        if stuck.intersection(job.needs):
+            stuck.add(job.stage)
+        elif done.issuperset(job.needs) and (done | stuck).issuperset(job.after):
             job.state = JobState.QUEUED

@@ -13,8 +13,17 @@ ORIGINAL = "original"
 PLAYBACK_COPY = "playback.mp4"
 POSTER = "poster.jpg"
 ENCODINGS = "encodings"
+STILLS = "stills"
 MARKER = "haystack-media-folder"
 COPY_BYTES = 2**20
+
+
+def key_frame_name(shot_start_ms: int) -> str:
+    return f"shot-{shot_start_ms}.jpg"
+
+
+def scan_name(page: int) -> str:
+    return f"page-{page}.jpg"
 
 
 class MediaFolder:

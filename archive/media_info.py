@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-Kind = Literal["video", "audio"]
+Kind = Literal["video", "audio", "document"]
 
 
 class VideoTrack(BaseModel):
@@ -27,22 +27,36 @@ class AudioTrack(BaseModel):
     bit_rate: int | None
 
 
+class SubtitleTrack(BaseModel):
+    index: int
+    codec: str
+    language: str | None
+
+
 class MediaInfo(BaseModel):
-    """Sizes are as displayed, after rotation."""
+    """Sizes are as displayed, after rotation. A document's `container` is its format."""
 
     container: str
-    duration_ms: int
-    duration_is_declared: bool
-    start_ms: int
-    bit_rate: int | None
-    video: VideoTrack | None
-    audio: AudioTrack | None
-    audio_tracks: int
-    recorded: str | None
+    duration_ms: int = 0
+    duration_is_declared: bool = False
+    start_ms: int = 0
+    bit_rate: int | None = None
+    video: VideoTrack | None = None
+    audio: AudioTrack | None = None
+    audio_tracks: int = 0
+    subtitles: list[SubtitleTrack] = []
+    recorded: str | None = None
     # Known once the probe stage has read every packet.
     intact: bool = True
     audio_is_continuous: bool = True
+    # Those that the extract stage has read so far, and which of them it read by OCR.
+    pages: int | None = None
+    scanned_pages: list[int] = []
 
     @property
     def kind(self) -> Kind:
-        return "video" if self.video else "audio"
+        return "video" if self.video else "audio" if self.audio else "document"
+
+    @property
+    def is_document(self) -> bool:
+        return self.kind == "document"

@@ -43,6 +43,10 @@ FFMPEG = Program(
     r"(?s)version n?(6\.1|[7-9]\.|\d\d\.).*--enable-libx264",
     version_flag="-version",
 )
+TESSERACT = Program(
+    "tesseract", ("tesseract 5.5.*",), r"(?s)\bara\b.*\bpus\b.*\burd\b", "--list-langs"
+)
+TOOLS = (FFMPEG, TESSERACT)
 # A database opens only under the major version that made it.
 POSTGRES = Program("postgres", ("postgresql 18.*",), r"\) 18\.", refuses_root=True)
 REDIS = Program("redis-server", ("redis-server 8.*",), r"v=([7-9]|\d\d)\.")

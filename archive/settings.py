@@ -23,6 +23,7 @@ class Settings(BaseSettings):
     cache_dir: Folder = user_cache_path("haystack")
     media_dir: Folder | None = None
     ffmpeg: Path | None = None
+    tesseract: Path | None = None
     postgres: Path | None = None
     redis_server: Path | None = None
     solr: Path | None = None

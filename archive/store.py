@@ -3,12 +3,17 @@
 import time
 from contextlib import suppress
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from archive.database import Database, sqlite_url, take_turn
 from archive.media_folder import MediaFolder
 from archive.search.index import SearchIndex
 from archive.settings import Settings, reveal
 from archive.tables import Milestone
+
+if TYPE_CHECKING:
+    from archive.search.solr_core import SolrCore
+    from archive.search.vectors import VectorIndex
 
 SQLITE_FILE = "haystack.db"
 INDEX_FOLDER = "index"
@@ -28,10 +33,26 @@ class Archive:
         if self.settings.is_full_stack:
             from archive.search.solr_index import SolrIndex
 
-            return SolrIndex(reveal(self.settings.solr_url), self.settings.solr_shards)
+            return SolrIndex(self._solr)
         from archive.search.tantivy_index import TantivyIndex
 
         return TantivyIndex(self.settings.data_dir / INDEX_FOLDER)
+
+    @cached_property
+    def vectors(self) -> "VectorIndex":
+        if self.settings.is_full_stack:
+            from archive.search.solr_vectors import SolrVectors
+
+            return SolrVectors(self.database, self._solr)
+        from archive.search.vector_scan import VectorScan
+
+        return VectorScan(self.database, self.index)
+
+    @cached_property
+    def _solr(self) -> "SolrCore":
+        from archive.search.solr_core import SolrCore
+
+        return SolrCore(reveal(self.settings.solr_url), self.settings.solr_shards)
 
     def prepare(self) -> None:
         """Create the archive, or bring it up to this version."""

@@ -4,8 +4,9 @@ import json
 import subprocess
 import wave
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +29,12 @@ class Clip:
     file: Path
     text: str
     english: str | None
+    set: str
+    language: str | None
+    speaker: str | None
+    sex: str | None
+    rttm: str | None
+    seconds: float
 
 
 def ffmpeg(*arguments: str | Path) -> bytes:
@@ -36,20 +43,31 @@ def ffmpeg(*arguments: str | Path) -> bytes:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
 
 
+def manifest(folder: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in (folder / "manifest.jsonl").read_text().splitlines()]
+
+
+def all_clips(corpus: Path) -> list[Clip]:
+    folder, names = corpus / "speech", [field.name for field in fields(Clip)]
+    rows = (row | {"file": folder / row["file"]} for row in manifest(folder))
+    return [Clip(*(row[name] for name in names)) for row in rows]
+
+
 def clips_in(corpus: Path, language: str) -> list[Clip]:
-    folder = corpus / "speech"
-    rows = map(json.loads, (folder / "manifest.jsonl").read_text().splitlines())
-    return [
-        Clip(folder / row["file"], row["text"], row["english"])
-        for row in rows
-        if row["language"] == language and row["set"] in SETS[language]
-    ]
+    return [c for c in all_clips(corpus) if c.language == language and c.set in SETS[language]]
 
 
 def read(file: Path) -> Samples:
     return np.frombuffer(
         ffmpeg("-i", file, "-ar", str(RATE), "-ac", "1", "-f", "s16le", "-"), np.int16
     )
+
+
+def over_telephone(file: Path, target: Path) -> Path:
+    """300 to 3,400 Hz, at 8 kHz, in mu-law."""
+    line = ("-af", "highpass=f=300,lowpass=f=3400", "-ar", "8000", "-ac", "1")
+    ffmpeg("-i", file, *line, "-c:a", "pcm_mulaw", target)
+    return target
 
 
 def silence(seconds: float) -> Samples:

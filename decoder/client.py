@@ -23,13 +23,21 @@ from decoder.protocol import (
     WINDOW_MS,
     Capabilities,
     Message,
+    Names,
     Passage,
+    PictureLine,
+    PictureText,
     Piece,
     SpeechTranslationRequest,
+    Texts,
     TextTranslationRequest,
     TranscribeRequest,
     Transcript,
     Translation,
+    Vectors,
+    Voiceprints,
+    VoiceWindows,
+    Windows,
     Word,
 )
 
@@ -43,14 +51,20 @@ __all__ = [
     "DecoderDiedError",
     "DecoderError",
     "DecoderUnavailableError",
+    "Names",
     "NoModelError",
     "Passage",
+    "PictureLine",
+    "PictureText",
     "Piece",
     "SpeechTranslationRequest",
     "TextTranslationRequest",
     "TranscribeRequest",
     "Transcript",
     "Translation",
+    "Vectors",
+    "VoiceWindows",
+    "Voiceprints",
     "Word",
 ]
 
@@ -101,6 +115,23 @@ class DecoderClient:
 
     def translate_text(self, request: TextTranslationRequest) -> Future[Translation]:
         return self._submit("/translate-text", request, Translation.model_validate_json)
+
+    def voice_windows(self, windows: list[bytes]) -> Future[VoiceWindows]:
+        asked = Windows(windows=windows)
+        return self._submit("/voice-windows", asked, VoiceWindows.model_validate_json)
+
+    def voiceprints(self, windows: list[bytes]) -> Future[Voiceprints]:
+        asked = Windows(windows=windows)
+        return self._submit("/voiceprints", asked, Voiceprints.model_validate_json)
+
+    def find_names(self, texts: list[str]) -> Future[Names]:
+        return self._submit("/names", Texts(texts=texts), Names.model_validate_json)
+
+    def embed(self, texts: list[str]) -> Future[Vectors]:
+        return self._submit("/meaning", Texts(texts=texts), Vectors.model_validate_json)
+
+    def read_picture(self, encoded: bytes) -> Future[PictureText]:
+        return self._submit("/picture-text", encoded, PictureText.model_validate_json)
 
     def _submit(
         self, path: str, body: Message | bytes | None, parse: Callable[[bytes], T]

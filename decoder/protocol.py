@@ -2,6 +2,8 @@
 
 from typing import Literal, Self
 
+import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 SAMPLE_RATE = 16_000
@@ -11,6 +13,7 @@ WINDOW_MS = 30_000
 NO_MODEL_STATUS = 501
 
 EnglishKind = Literal["machine", "gist"]
+NameKind = Literal["person", "place", "organisation"]
 
 
 class Message(BaseModel):
@@ -91,7 +94,72 @@ class Translation(Message):
     texts: list[str | None]
 
 
+class Texts(Message):
+    texts: list[str] = Field(min_length=1)
+
+
+class Name(Message):
+    kind: NameKind
+    start: int
+    end: int
+
+
+class Names(Message):
+    model: str
+    names: list[list[Name]]
+
+
+class Vectors(Message):
+    """Only those of one model can be compared."""
+
+    model: str
+    width: int
+    data: bytes
+
+    @classmethod
+    def of(cls, model: str, rows: NDArray[np.floating]) -> Self:
+        return cls(model=model, width=rows.shape[1], data=rows.astype(np.float16).tobytes())
+
+    @property
+    def rows(self) -> NDArray[np.float32]:
+        return np.frombuffer(self.data, np.float16).reshape(-1, self.width).astype(np.float32)
+
+
+class Windows(Message):
+    windows: list[bytes] = Field(min_length=1, description="Each up to 1.6 s of 16-bit samples")
+
+
+class VoiceWindows(Message):
+    vectors: Vectors
+    scales: list[float] = Field(description="How far apart voices are, against clear speech")
+    female_logits: list[float]
+
+
+class Voiceprint(Message):
+    vector: Vectors
+    rank: int = Field(description="The lowest is the most telling")
+    bar: float = Field(description="Two prints match when their cosine passes their bars' product")
+
+
+class Voiceprints(Message):
+    prints: list[Voiceprint]
+
+
+class PictureLine(Message):
+    corners: list[tuple[float, float]] = Field(description="Clockwise from the top left")
+    text: str
+    confidence: float
+
+
+class PictureText(Message):
+    model: str
+    lines: list[PictureLine]
+
+
 class Capabilities(Message):
     speech_model: str
     missing_models: list[str] = Field(description="First choices that could not be fetched")
     text_models: dict[str, str] = Field(description="By language")
+    for_writing_only: list[str] = Field(
+        description="Languages whose speech Whisper translates better"
+    )

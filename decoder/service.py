@@ -14,17 +14,25 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from decoder.activity import SpeechDetector
-from decoder.catalog import missing_models, speech_model_in_use
+from decoder.catalog import FOR_WRITING_ONLY, missing_models, speech_model_in_use
+from decoder.engines import Engines
 from decoder.errors import DecoderError, NoModelError
 from decoder.protocol import (
     NO_MODEL_STATUS,
     Capabilities,
+    Names,
+    PictureText,
     SpeechTranslationRequest,
+    Texts,
     TextTranslationRequest,
     TranscribeRequest,
     Transcript,
     Translation,
+    Vectors,
+    Voiceprints,
+    VoiceWindows,
     WindowRequest,
+    Windows,
 )
 from decoder.settings import DecoderSettings
 from decoder.store import ModelStore
@@ -61,10 +69,12 @@ def create_service(settings: DecoderSettings) -> FastAPI:
         raise NoModelError("No speech model has been fetched. Run `haystack fetch`.")
     whisper = WhisperEngine(speech_model, store.folder(speech_model), settings.decoder_threads)
     detector = SpeechDetector()
-    text = TextEngine(settings)
-    missing = missing_models(settings)
+    text, engines = TextEngine(settings), Engines(settings)
     offered = Capabilities(
-        speech_model=speech_model, text_models=text.models, missing_models=missing
+        speech_model=speech_model,
+        text_models=text.models,
+        missing_models=missing_models(settings),
+        for_writing_only=[code for code, name in text.models.items() if name == FOR_WRITING_ONLY],
     )
     waiting_room = ThreadPoolExecutor(MAX_WAITING_WINDOWS)
 
@@ -118,6 +128,27 @@ def create_service(settings: DecoderSettings) -> FastAPI:
     @service.post("/translate-text")
     def translate_text(asked: TextTranslationRequest) -> Translation:
         return text.translate(asked)
+
+    @service.post("/voice-windows")
+    def voice_windows(asked: Windows) -> VoiceWindows:
+        return engines.voices().describe_windows(asked.windows)
+
+    @service.post("/voiceprints")
+    def voiceprints(asked: Windows) -> Voiceprints:
+        return engines.voices().voiceprints(asked.windows)
+
+    @service.post("/names")
+    def names(asked: Texts) -> Names:
+        return engines.names().find(asked.texts)
+
+    @service.post("/meaning")
+    def meaning(asked: Texts) -> Vectors:
+        return engines.meaning().embed(asked.texts)
+
+    @service.post("/picture-text")
+    async def picture_text(request: Request) -> PictureText:
+        encoded = await request.body()
+        return await asyncio.to_thread(lambda: engines.pictures().read(encoded))
 
     return service
 

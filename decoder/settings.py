@@ -21,5 +21,8 @@ class DecoderSettings(BaseSettings):
     decoder_token: SecretStr | None = None
     decoder_threads: int = Field(default_factory=usable_cores, ge=1)
     speech_model: str | None = None
+    voiceprint_model: str | None = None
+    names_model: str | None = None
+    meaning_model: str | None = None
     text_device: Literal["cpu", "cuda"] = "cpu"
     text_models: dict[str, str] = {}

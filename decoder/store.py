@@ -3,6 +3,8 @@
 import hashlib
 import re
 import shutil
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,6 +14,9 @@ from filelock import FileLock
 # Raise this when converted folders change, so that they are built again.
 FORMAT = 1
 SMALL_FILES = ["*.json", "*.txt", "*.spm", "*.model"]
+# Its makers publish the weights only in their package, whose own dependencies are not needed.
+RESEMBLYZER = "resemblyzer==0.1.4"
+RESEMBLYZER_SHA256 = "8f12eb2f1a9982d32e8db7856de754709b59c93a77bcf0ff536584b619a9dd1f"
 
 Converter = Callable[[Path, Path], None]
 
@@ -49,7 +54,7 @@ class ModelStore:
             target = Path(scratch) / "model"
             target.mkdir()
             try:
-                convert(Path(name) if Path(name).is_dir() else _download(name), target)
+                convert(Path(name) if Path(name).is_dir() else _download(name, scratch), target)
             except Exception as error:  # noqa: BLE001 - the hub and each loader have their own kinds
                 reason = (
                     str(error).strip().partition("\n")[0].removeprefix("Got: ")
@@ -73,10 +78,24 @@ class ModelStore:
         return Path(f"{self.folder(name)}.{suffix}")
 
 
-def _download(name: str) -> Path:
+def _download(name: str, scratch: str) -> Path:
+    if name == RESEMBLYZER:
+        return _unpack_resemblyzer(Path(scratch))
     from huggingface_hub import snapshot_download
 
-    folder = Path(snapshot_download(name, allow_patterns=[*SMALL_FILES, "model*.safetensors"]))
-    if not any(folder.glob("*.safetensors")):
-        snapshot_download(name, allow_patterns=["pytorch_model*.bin"])
+    for weights in ("model*.safetensors", "pytorch_model*.bin", "*.onnx"):
+        folder = Path(snapshot_download(name, allow_patterns=[*SMALL_FILES, weights]))
+        if any(folder.glob(weights)):
+            break
     return folder
+
+
+def _unpack_resemblyzer(scratch: Path) -> Path:
+    """Through pip, which knows the user's package index."""
+    (scratch / "wanted.txt").write_text(f"{RESEMBLYZER} --hash=sha256:{RESEMBLYZER_SHA256}")
+    command = [sys.executable, "-P", "-m", "pip", "download", "--no-deps", "-r", "wanted.txt"]
+    done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
+    if done.returncode:
+        raise OSError(done.stderr.strip().rpartition("\n")[2])
+    shutil.unpack_archive(next(scratch.glob("*.whl")), scratch / "package", "zip")
+    return scratch / "package"

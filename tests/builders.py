@@ -104,7 +104,7 @@ def add_sentences(archive, item_id, *sentences, language="en"):
                 )
             )
         item = db.get(Item, item_id)
-        item.speech_ms = {language: 1000}
+        item.language_amounts = {language: 1000}
         mark_changed(db, item)
 
 

@@ -5,10 +5,16 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sqlalchemy import select
+
 from archive import accounts, items, jobs
 from archive.search.indexer import queue_differences
 from archive.store import Archive
+from archive.tables import Item, Job
 from workers.loops import Loop
+from workers.stages import plan_jobs
+from workers.stages.meaning import MEANING
+from workers.stages.probe import PROBE
 
 log = logging.getLogger(__name__)
 SWEEP_EVERY_S = 2
@@ -22,6 +28,17 @@ def sweep(archive: Archive) -> None:
     items.remove_due_folders(archive)
 
 
+def add_new_stages(archive: Archive) -> None:
+    """Items that an earlier version processed get the stages that it did not have."""
+    lacking = Item.jobs.any(Job.stage == PROBE.name) & ~Item.jobs.any(Job.stage == MEANING.name)
+    with archive.database.read() as db:
+        ids = db.scalars(select(Item.id).where(lacking).order_by(Item.ingested_at.desc())).all()
+    for item_id in ids:
+        with archive.database.write() as db:
+            if item := db.get(Item, item_id, with_for_update={"of": Item}):
+                jobs.schedule(db, item, plan_jobs(item.info))
+
+
 class NightlyCheck:
     """Compares the index with the database at the start, and then once each night."""
 
@@ -32,6 +49,7 @@ class NightlyCheck:
     def run_if_due(self, now: float) -> None:
         day = time.localtime(now - NIGHTLY_AT_HOUR * 3600)[:3]
         if day != self._checked_on:
+            add_new_stages(self._archive)
             if count := queue_differences(self._archive):
                 log.info("The index differed for %d items, which are being indexed again", count)
             self._checked_on = day

@@ -1,6 +1,7 @@
 """What a stage is, and what the runner gives it."""
 
 import os
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -22,7 +23,7 @@ from workers.media.tools import MediaFile
 
 T = TypeVar("T")
 MEDIA, SPEECH = "media", "speech"
-# Jobs at once in one worker. Speech jobs mostly wait for the decoder, which batches their windows.
+# Jobs at once in one worker. The speech queue has every stage that waits for the decoder.
 SLOTS = {MEDIA: max(3, (os.cpu_count() or 1) // 2), SPEECH: 4}
 CHECK_EVERY_S = 0.25
 # A long recording becomes searchable as it goes, without being indexed again for every window.
@@ -39,10 +40,13 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Stage:
+    """It waits for `needs` to succeed, and for `after` to end in whatever way."""
+
     name: str
     queue: str
     work: Callable[["Task"], Outcome]
     needs: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
     applies: Callable[[MediaInfo], bool] = lambda info: True
 
 
@@ -68,6 +72,18 @@ class Task:
     @property
     def original(self) -> MediaFile:
         return MediaFile(self.archive.media.original(self.item.id), self.ffmpeg, self.check)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A folder for this run alone. Any that a killed run left is cleared away."""
+        for leftover in self.folder.glob(f"{self.lease.stage}.*.scratch"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        folder = self.folder / f"{self.lease.stage}.{self.lease.secret}.scratch"
+        folder.mkdir()
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def check(self) -> None:
         if self.stopped.is_set():
@@ -102,10 +118,11 @@ class Task:
             yield db, item
             job.checkpoint, job.model, job.progress, job.attempt = (
                 checkpoint,
-                model,
+                model or None,
                 self.progress,
                 1,
             )
             if time.monotonic() - self._indexed_at > INDEX_EVERY_S:
                 self._indexed_at = time.monotonic()
                 mark_changed(db, item)
+        self.checkpoint = checkpoint

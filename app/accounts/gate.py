@@ -19,7 +19,7 @@ from archive.store import Archive
 
 SESSION_COOKIE = "haystack_session"
 PUBLIC_PATHS = {"/healthz", "/sign-in", "/setup"}
-UPLOAD_PATHS = {f"{API}/items", f"{API}/drafts"}
+UPLOAD_PATHS = {f"{API}/items", f"{API}/drafts", f"{API}/voices"}
 SAFE_METHODS = {"GET", "HEAD"}
 # The limit for any other body, and the room that an upload has for its other fields.
 FORM_BYTES = 2**20

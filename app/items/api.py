@@ -4,6 +4,7 @@ from app.context import API, Limit, Listing, Offset, ServicesDep, ViewerDep
 from app.items.schemas import ItemOut, SegmentOut
 from archive import items, jobs
 from archive.access import changeable_item, readable_item
+from archive.tables import SegmentKind
 
 router = APIRouter(prefix=f"{API}/items", tags=["Items"])
 
@@ -44,17 +45,23 @@ def cancel_item(services: ServicesDep, viewer: ViewerDep, item_id: str) -> ItemO
 def retry_item(services: ServicesDep, viewer: ViewerDep, item_id: str) -> ItemOut:
     """Go on with its failed and cancelled stages, from where they stopped."""
     with services.archive.database.write() as db:
-        jobs.retry(changeable_item(db, viewer, item_id))
+        jobs.retry(db, changeable_item(db, viewer, item_id))
     services.announce()
     return get_item(services, viewer, item_id)
 
 
 @router.get("/{item_id}/segments")
 def list_segments(
-    services: ServicesDep, viewer: ViewerDep, item_id: str, limit: Limit = 1000, offset: Offset = 0
+    services: ServicesDep,
+    viewer: ViewerDep,
+    item_id: str,
+    kind: SegmentKind | None = None,
+    limit: Limit = 1000,
+    offset: Offset = 0,
 ) -> Listing[SegmentOut]:
-    """The transcript, a sentence at a time."""
+    """A sentence at a time: the transcript or the document, unless `kind` asks for other text."""
     with services.archive.database.read() as db:
-        query = items.segments_of(readable_item(db, viewer, item_id).id)
+        item = readable_item(db, viewer, item_id)
+        query = items.segments_of(item.id, [kind] if kind else items.MAIN_TEXT)
         page = db.scalars(query.limit(limit).offset(offset))
         return Listing(total=items.count(db, query), results=[SegmentOut.of(s) for s in page])

@@ -8,6 +8,12 @@ CONTAINERS = {"mov": "MP4 / MOV", "matroska": "Matroska / WebM", "mpegts": "MPEG
 
 
 def media_facts(info: MediaInfo) -> dict[str, str]:
+    if info.is_document:
+        name = "Picture" if info.container == "picture" else info.container.upper()
+        scanned = f"{len(info.scanned_pages):,} read by OCR" if info.scanned_pages else None
+        return {"Format": name} | (
+            {"Pages": _joined(f"{info.pages:,}", scanned)} if info.pages else {}
+        )
     container = CONTAINERS.get(info.container, info.container.upper())
     facts = {
         "Duration": clock_text(info.duration_ms + 500),
@@ -21,6 +27,8 @@ def media_facts(info: MediaInfo) -> dict[str, str]:
         channels = CHANNELS.get(audio.channels, f"{audio.channels} channels")
         rate = f"{audio.sample_rate / 1000:g} kHz"
         facts["Audio"] = _joined(audio.codec.upper(), channels, rate, _bit_rate(audio.bit_rate))
+    if info.subtitles:
+        facts["Subtitles"] = _joined(*(each.language or each.codec for each in info.subtitles))
     return facts
 
 

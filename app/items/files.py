@@ -4,11 +4,13 @@ from pathlib import Path
 
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
+from sqlalchemy import select
 
-from app.context import API, ServicesDep, ViewerDep
+from app.context import API, Number, ServicesDep, ViewerDep
 from archive.access import readable_item
 from archive.errors import NotFoundError, OutageError
-from archive.media_folder import POSTER
+from archive.media_folder import POSTER, key_frame_name, scan_name
+from archive.tables import Shot
 
 router = APIRouter(prefix=f"{API}/items", tags=["Files"], default_response_class=FileResponse)
 
@@ -49,3 +51,28 @@ def poster(services: ServicesDep, viewer: ViewerDep, item_id: str) -> FileRespon
         if not readable_item(db, viewer, item_id).has_poster:
             raise NotFoundError("The item has no poster.")
     return MediaResponse(services.archive.media.folder(item_id) / POSTER, "image/jpeg")
+
+
+@router.get("/{item_id}/keyframes/{time_ms}")
+def key_frame(
+    services: ServicesDep, viewer: ViewerDep, item_id: str, time_ms: Number
+) -> FileResponse:
+    """Of the shot at that millisecond; or the poster, until the shots are found."""
+    with services.archive.database.read() as db:
+        own = select(Shot.start_ms).filter_by(item_id=readable_item(db, viewer, item_id).id)
+        begun = own.where(Shot.start_ms <= time_ms, Shot.key_ms.is_not(None))
+        start_ms = db.scalar(begun.order_by(Shot.start_ms.desc()).limit(1))
+    if start_ms is None:
+        return poster(services, viewer, item_id)
+    return MediaResponse(
+        services.archive.media.folder(item_id) / key_frame_name(start_ms), "image/jpeg"
+    )
+
+
+@router.get("/{item_id}/scans/{page}")
+def scan(services: ServicesDep, viewer: ViewerDep, item_id: str, page: Number) -> FileResponse:
+    """The picture of a page that was read by OCR."""
+    with services.archive.database.read() as db:
+        if page not in readable_item(db, viewer, item_id).info.scanned_pages:
+            raise NotFoundError("That page was not read from a picture.")
+    return MediaResponse(services.archive.media.folder(item_id) / scan_name(page), "image/jpeg")

@@ -1,15 +1,21 @@
 from contextlib import suppress
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from app.context import PageNumber, ServicesDep, ViewerDep
 from app.items.facts import media_facts
+from app.items.reader import Reader
 from app.items.transcript import transcript_lines
 from app.rendering import render
+from app.search.parameters import SearchDep
 from archive import items
 from archive.access import readable_item
-from archive.errors import BadInputError
-from archive.search.results import spots_in_item
+from archive.errors import BadInputError, NotFoundError, OutageError
+from archive.mentions import entities_of
+from archive.search.results import Searcher
+from archive.tables import Segment, SegmentKind
+from archive.voices.naming import visible_voices
 
 router = APIRouter(include_in_schema=False)
 ITEMS_PER_PAGE = 24
@@ -28,19 +34,34 @@ def library(
 
 @router.get("/items/{item_id}")
 def item_page(
-    request: Request, services: ServicesDep, viewer: ViewerDep, item_id: str, q: str = ""
+    request: Request,
+    services: ServicesDep,
+    viewer: ViewerDep,
+    item_id: str,
+    asked: SearchDep,
+    page: Annotated[int, Query(ge=0, le=10**6)] = 0,
 ) -> Response:
     with services.archive.database.read() as db:
         item, spots = readable_item(db, viewer, item_id), []
-        with suppress(BadInputError):
-            spots = spots_in_item(db, item, q)
-        lines = transcript_lines(db.scalars(items.segments_of(item.id)), spots)
+        # The item is worth showing even where the search that led to it can't be run.
+        with suppress(BadInputError, NotFoundError, OutageError):
+            spots = Searcher(services.archive, db, viewer, asked, services.embed).spots_in(item.id)
+        info, query = item.info, items.segments_of(item.id, list(SegmentKind))
+        reader = Reader.opened(db, item, spots, page) if info.is_document else None
+        if reader:
+            query = query.where(Segment.page.between(reader.first, reader.last))
         return render(
             request,
             "item.html",
             item=item,
-            facts=media_facts(item.info),
-            lines=lines,
+            info=info,
+            facts=media_facts(info),
+            lines=transcript_lines(db.scalars(query), spots),
+            reader=reader,
+            shots=db.scalars(items.shots_of(item.id)).all(),
+            entities=entities_of(db, item.id),
+            voices=db.scalars(visible_voices(viewer)).all() if item.speakers else [],
+            asked=asked,
             paused=services.archive.media.trouble(),
         )
 

@@ -1,14 +1,18 @@
 """Items as the API shows them: times in seconds."""
 
 from datetime import UTC, datetime
-from typing import Literal, Self
+from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from app.context import API
 from archive.jobs import ItemStatus, item_status
 from archive.media_info import AudioTrack, MediaInfo, VideoTrack
 from archive.tables import Item, JobState, Segment
+
+
+def seconds(milliseconds: int | None) -> float | None:
+    return None if milliseconds is None else milliseconds / 1000
 
 
 class MediaOut(BaseModel):
@@ -47,7 +51,8 @@ class ItemOut(BaseModel):
     title: str
     kind: str
     status: ItemStatus
-    duration: float
+    duration: float | None
+    pages: int | None
     language: str | None
     languages: list[str]
     source: str | None
@@ -66,13 +71,14 @@ class ItemOut(BaseModel):
 
     @classmethod
     def of(cls, item: Item) -> Self:
-        url = f"{API}/items/{item.id}"
+        url, info = f"{API}/items/{item.id}", item.info
         return cls(
             id=item.id,
             title=item.title,
             kind=item.kind,
             status=item_status(item),
-            duration=item.duration_ms / 1000,
+            duration=None if info.is_document else item.duration_ms / 1000,
+            pages=info.pages,
             language=next(iter(item.languages), None),
             languages=item.languages,
             source=next(iter(item.sources), None),
@@ -81,7 +87,7 @@ class ItemOut(BaseModel):
             ingested_at=datetime.fromtimestamp(item.ingested_at, UTC),
             size=item.size,
             sha256=item.sha256,
-            media=MediaOut.of(item.info),
+            media=MediaOut.of(info),
             notices=[job.notice for job in item.jobs if job.notice],
             stages=[
                 StageOut(
@@ -121,16 +127,17 @@ class WordOut(BaseModel):
 
 
 class SegmentOut(BaseModel):
-    """`page` is for documents. No stage tells speakers apart, so those fields say unknown."""
-
     id: int
-    start: float
-    end: float
-    page: int | None = None
+    kind: str
+    start: float | None
+    end: float | None
+    page: int | None
     language: str
-    speaker: str | None = None
-    voice: str | None = None
-    gender: Literal["female", "male", "unknown"] = "unknown"
+    speaker: str | None
+    voice: str | None = Field(description="Only a suggestion unless `voice_confirmed`")
+    voice_confirmed: bool
+    voice_confidence: float | None
+    gender: str = Field(description="female, male or unknown; an estimate unless corrected")
     text: str
     model: str
     english: str | None
@@ -140,11 +147,19 @@ class SegmentOut(BaseModel):
 
     @classmethod
     def of(cls, segment: Segment) -> Self:
+        speaker = segment.speaker
         return cls(
             id=segment.id,
-            start=segment.start_ms / 1000,
-            end=segment.end_ms / 1000,
+            kind=segment.kind,
+            start=seconds(segment.start_ms),
+            end=seconds(segment.end_ms),
+            page=segment.page,
             language=segment.language,
+            speaker=speaker.label if speaker else None,
+            voice=speaker.voice.name if speaker and speaker.voice else None,
+            voice_confirmed=bool(speaker and speaker.is_confirmed),
+            voice_confidence=speaker.confidence if speaker else None,
+            gender=speaker.gender if speaker else "unknown",
             text=segment.text,
             model=segment.model,
             english=segment.english,

@@ -14,18 +14,21 @@ class Line:
     segment: Segment
     words: Markup
     english_marks: list[Span]
+    is_match: bool
     match_ms: int | None
 
 
 def transcript_lines(segments: Iterable[Segment], spots: Sequence[Spot]) -> list[Line]:
-    marks = {(spot.segment_id, spot.field): merged(spot.spans) for spot in spots}
-    match_ms = {spot.segment_id: spot.start_ms for spot in reversed(spots) if spot.opens_match}
+    marks = {(s.segment_id, s.is_in_english): merged(s.spans) for s in spots if s.spans}
+    opening = sorted((s for s in spots if s.opens_match), key=lambda spot: -(spot.start_ms or 0))
+    match_ms = {spot.segment_id: spot.start_ms for spot in opening}
     return [
         Line(
             segment,
-            _timed_words(segment, marks.get((segment.id, "transcript"), [])),
-            marks.get((segment.id, "english"), []),
-            match_ms.get(segment.id),
+            _timed_words(segment, marks.get((segment.id, False), [])),
+            marks.get((segment.id, True), []),
+            segment.id in match_ms,
+            match_ms.get(segment.id) or segment.start_ms,
         )
         for segment in segments
     ]
@@ -34,8 +37,9 @@ def transcript_lines(segments: Iterable[Segment], spots: Sequence[Spot]) -> list
 def _timed_words(segment: Segment, marks: list[Span]) -> Markup:
     """Written here because a template loop is slow over a long recording's 50,000 words."""
     text, parts, position = segment.text, [], 0
-    for start, end, start_ms, *_ in segment.words:
-        parts.append(f'{escape(text[position:start])}<span data-t="{int(start_ms)}">')
+    for start, end, start_ms, *_ in segment.words or [[0, len(text), None]]:
+        timed = "" if start_ms is None else f' data-t="{int(start_ms)}"'
+        parts.append(f"{escape(text[position:start])}<span{timed}>")
         for first, last in marks:
             first, last = max(first, start), min(last, end)
             if first < last:

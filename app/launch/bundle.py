@@ -7,11 +7,11 @@ from archive import conda, programs
 from archive.errors import BadInputError
 from archive.settings import Settings
 
-EVERY_PROGRAM = (programs.FFMPEG, *programs.SERVERS)
+EVERY_PROGRAM = (*programs.TOOLS, *programs.SERVERS)
 
 
 def fetch_all(settings: Settings, full_stack: bool, bundle: Path | None) -> None:
-    for program in EVERY_PROGRAM if full_stack else (programs.FFMPEG,):
+    for program in EVERY_PROGRAM if full_stack else programs.TOOLS:
         if bundle:
             conda.download(program, bundle / "programs" / program.folder_name)
         else:

@@ -62,7 +62,8 @@ def run_workers(settings: Settings, slots: dict[str, int]) -> None:
         raise HaystackError(
             "The speech queue needs HAYSTACK_DECODER_URLS and HAYSTACK_DECODER_TOKEN."
         )
-    programs.require(programs.FFMPEG, settings)
+    for program in programs.TOOLS:
+        programs.require(program, settings)
     with ExitStack() as running:
         start_workers(slots, dict(os.environ), running)
         print(f"Working on: {', '.join(slots)}", flush=True)

@@ -28,6 +28,7 @@ def serve_everything(settings: Settings, host: str, port: int, full_stack: bool)
         running.enter_context(holding_data_folder(settings))
         listener = running.enter_context(bind(host, port))
         ffmpeg = programs.require(programs.FFMPEG, settings)
+        programs.require(programs.TESSERACT, settings)
         found: dict[str, str] = {}
         if full_stack and not settings.is_full_stack:
             found |= running.enter_context(private_stack(settings))

@@ -36,7 +36,7 @@ def examine(settings: Settings, quick: bool) -> bool:
 
 def _findings(settings: Settings, quick: bool) -> Iterator[Finding]:
     is_private_stack = stack_folder(settings).exists()
-    for program in (programs.FFMPEG, *(programs.SERVERS if is_private_stack else ())):
+    for program in (*programs.TOOLS, *(programs.SERVERS if is_private_stack else ())):
         yield _program(program, settings)
     if not settings.decoder_urls:
         yield _local_models()

@@ -12,7 +12,7 @@ from sqlalchemy.exc import DBAPIError
 
 from archive.errors import DiskFullError, OutageError
 from archive.media_folder import MARKER
-from archive.search.index import Lookup
+from archive.search.index import NOTHING, Lookup
 from archive.settings import Settings
 from archive.store import Archive
 from archive.tables import Item
@@ -57,10 +57,9 @@ def _database(archive: Archive) -> Finding:
 
 def _index(archive: Archive) -> Finding:
     try:
-        archive.index.search(Lookup(None, ("nobody",), {}, 0, 0))
-    except OutageError:
-        remedy = "Start it, and check HAYSTACK_SOLR_URL."
-        return Finding("Search index", "fault", "Solr is not answering.", remedy)
+        archive.index.search(Lookup(NOTHING, ("nobody",)))
+    except OutageError as error:
+        return Finding("Search index", "fault", str(error), "Check HAYSTACK_SOLR_URL.")
     except ValueError as error:
         return Finding(
             "Search index", "fault", str(error), "Stop the server; run `haystack reindex`."

@@ -1,94 +1,115 @@
-from typing import Annotated, Literal, Self
+import time
+from dataclasses import replace
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Query
-from pydantic import BaseModel, Field
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import StreamingResponse
 
 from app.context import API, Limit, Listing, Offset, ServicesDep, ViewerDep
-from archive.languages import find_language
-from archive.search.results import Hit, Moment, Search, search
+from app.exports.downloads import csv_chunks, download
+from app.search import many
+from app.search.parameters import FILTER_PARAMETERS, SearchDep
+from app.search.schemas import AnswerOut, AnswersOut, HitOut, MomentOut, Queries, SearchOut
+from archive.access import readable_item
+from archive.search.coverage import coverage
+from archive.search.request import Search
+from archive.search.results import Searcher
+from archive.search.suggestions import completions
 
 router = APIRouter(prefix=API, tags=["Search"])
+Moments = Annotated[int, Query(ge=0, le=1000, description="At most, for each hit")]
 
 
-class MomentOut(BaseModel):
-    start: float | None = Field(description="Null for a match in the title or another detail")
-    page: int | None = None
-    field: str
-    snippet: str = Field(description="Plain text")
-    highlights: list[tuple[int, int]] = Field(description="Ranges of the snippet's code points")
-    segment_id: int | None
-    language: str | None = Field(description="The language that was spoken")
-    english_kind: str | None = Field(description="For a match in the English: machine or gist")
-
-    @classmethod
-    def of(cls, moment: Moment) -> Self:
-        segment = moment.segment
-        return cls(
-            start=None if moment.start_ms is None else moment.start_ms / 1000,
-            field=moment.field,
-            snippet=moment.text,
-            highlights=moment.highlights,
-            segment_id=segment.id if segment else None,
-            language=segment.language if segment else None,
-            english_kind=segment.english_kind if segment and moment.field == "english" else None,
-        )
+def pinned(asked: Search) -> Search:
+    """To the archive as it is now, unless it already is to an earlier moment."""
+    return replace(asked, as_of_ms=asked.as_of_ms or int(time.time() * 1000))
 
 
-class HitOut(BaseModel):
-    item_id: str
-    title: str
-    kind: str
-    duration: float
-    moments: list[MomentOut]
-    moments_total: int = Field(description="How many timed moments the item has for this query")
-
-    @classmethod
-    def of(cls, hit: Hit) -> Self:
-        return cls(
-            item_id=hit.item.id,
-            title=hit.item.title,
-            kind=hit.item.kind,
-            duration=hit.item.duration_ms / 1000,
-            moments=[MomentOut.of(moment) for moment in hit.moments],
-            moments_total=hit.timed_total,
-        )
-
-
-class FacetValue(BaseModel):
-    value: str
-    count: int
-
-
-class SearchOut(Listing[HitOut]):
-    facets: dict[str, list[FacetValue]]
-
-
-async def _filters(kind: str = "", language: str = "", source: str = "") -> dict[str, str]:
-    given = {"kind": kind, "language": find_language(language) or language, "source": source}
-    return {name: value for name, value in given.items() if value}
-
-
-FiltersDep = Annotated[dict[str, str], Depends(_filters)]
-
-
-@router.get("/search")
+@router.get("/search", openapi_extra=FILTER_PARAMETERS)
 def search_items(
     services: ServicesDep,
     viewer: ViewerDep,
-    filters: FiltersDep,
-    q: str = "",
-    mode: Literal["words"] = "words",
+    asked: SearchDep,
     limit: Limit = 20,
     offset: Offset = 0,
-    moments: Annotated[int, Query(ge=0, le=1000, description="At most, for each hit")] = 20,
+    moments: Moments = 20,
 ) -> SearchOut:
+    as_of = pinned(asked).as_of_ms
     with services.archive.database.read() as db:
-        found = search(services.archive, db, viewer, Search(q, filters, limit, offset, moments))
-        return SearchOut(
-            total=found.total,
-            results=[HitOut.of(hit) for hit in found.hits],
-            facets={
-                name: [FacetValue(value=value, count=count) for value, count in values]
-                for name, values in found.facets.items()
-            },
-        )
+        searcher = Searcher(services.archive, db, viewer, asked, services.embed)
+        found = searcher.results(limit, offset, moments)
+    return SearchOut.model_validate(
+        {
+            "total": found.total,
+            "results": [HitOut.of(hit) for hit in found.hits],
+            "facets": {name: _counted(values) for name, values in found.facets.items()},
+            "histogram": _counted(found.histogram),
+            "coverage": found.coverage,
+            "undated_hidden": found.undated,
+            "did_you_mean": found.suggestion,
+            "as_of": as_of,
+        }
+    )
+
+
+def _counted(values: list[tuple[str, int]]) -> list[dict[str, object]]:
+    return [{"value": value, "count": count} for value, count in values]
+
+
+@router.get("/search/completions")
+def complete(services: ServicesDep, viewer: ViewerDep, q: str = "") -> Listing[str]:
+    """The query with its last word finished."""
+    found = completions(services.archive.index, viewer, q)
+    return Listing(total=len(found), results=found)
+
+
+@router.get("/search/export", openapi_extra=FILTER_PARAMETERS, response_class=StreamingResponse)
+def export_search(
+    request: Request, services: ServicesDep, viewer: ViewerDep, asked: SearchDep
+) -> StreamingResponse:
+    """CSV, with a row for every moment of every hit."""
+    with services.archive.database.read() as db:
+        # Once the file has begun, it is too late for an error.
+        Searcher(services.archive, db, viewer, asked, services.embed).page(0, 0, 0)
+    rows = many.rows_for(services, viewer, [pinned(asked)], str(request.base_url))
+    return download(asked.text or "search", "csv", csv_chunks(rows))
+
+
+@router.post("/search/many", openapi_extra=FILTER_PARAMETERS)
+def search_many(
+    services: ServicesDep,
+    viewer: ViewerDep,
+    asked: SearchDep,
+    given: Queries,
+    limit: Annotated[int, Query(ge=0, le=100, description="Hits for each query")] = 5,
+    moments: Annotated[int, Query(ge=0, le=100)] = 3,
+) -> AnswersOut:
+    """Each query, with the address's options and filters. One that is wrong gets its own error."""
+    with services.archive.database.read() as db:
+        searches = many.each_of(asked, given.queries)
+        answers = (many.answer(services, db, viewer, each, limit, moments) for each in searches)
+        results = [
+            AnswerOut(query=query, total=total, results=list(map(HitOut.of, hits)), error=error)
+            for query, total, hits, error in answers
+        ]
+        covered = coverage(services.archive.index, db, viewer)
+    return AnswersOut(total=len(results), results=results, coverage=covered)
+
+
+@router.get("/items/{item_id}/moments", openapi_extra=FILTER_PARAMETERS)
+def list_moments(
+    services: ServicesDep,
+    viewer: ViewerDep,
+    asked: SearchDep,
+    item_id: str,
+    limit: Limit = 1000,
+    offset: Offset = 0,
+) -> Listing[MomentOut]:
+    """Every moment that a search finds in one item."""
+    with services.archive.database.read() as db:
+        searcher = Searcher(services.archive, db, viewer, asked, services.embed)
+        hits = searcher.among([readable_item(db, viewer, item_id).id], many.EVERY_MOMENT)
+    found = [(hit, moment) for hit in hits for moment in hit.moments]
+    return Listing(
+        total=len(found), results=[MomentOut.of(*each) for each in found[offset:][:limit]]
+    )

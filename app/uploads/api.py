@@ -14,7 +14,7 @@ from archive.details import Details, clean_filename
 from archive.errors import BadInputError
 from archive.media_info import MediaInfo
 from archive.tables import Draft
-from workers.media.probe import probe
+from workers.intake import describe_upload
 from workers.media.tools import MediaFile
 from workers.stages import plan_jobs
 
@@ -31,7 +31,7 @@ class DraftOut(BaseModel):
     title: str
     size: int
     kind: str
-    duration: float
+    duration: float | None
     recorded: str | None
     media: MediaOut
     facts: dict[str, str]
@@ -47,7 +47,7 @@ class DraftOut(BaseModel):
             title=drafts.default_title(draft),
             size=draft.size,
             kind=info.kind,
-            duration=info.duration_ms / 1000,
+            duration=None if info.is_document else info.duration_ms / 1000,
             recorded=info.recorded,
             media=MediaOut.of(info),
             facts=media_facts(info),
@@ -112,15 +112,20 @@ def submit_draft(
     return get_item(services, viewer, item_id)
 
 
-def _receive(services: Services, viewer: Viewer, files: list[UploadFile]) -> Draft:
+def only_file(files: list[UploadFile]) -> UploadFile:
     # Declared as a list because a single parameter would keep one file and drop the rest unsaid.
     if len(files) != 1:
         raise BadInputError(f"The request has {len(files)} files. Send one in each request.")
-    max_hours = services.archive.settings.max_duration_hours
+    return files[0]
+
+
+def _receive(services: Services, viewer: Viewer, files: list[UploadFile]) -> Draft:
+    upload, max_hours = only_file(files), services.archive.settings.max_duration_hours
+    name = clean_filename(upload.filename)
     return drafts.create_draft(
         services.archive,
         viewer,
-        clean_filename(files[0].filename),
-        files[0].file,
-        lambda path: probe(MediaFile(path, services.ffmpeg), max_hours),
+        name,
+        upload.file,
+        lambda path: describe_upload(MediaFile(path, services.ffmpeg), name, max_hours),
     )

@@ -3,11 +3,11 @@
 from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
-from archive.tables import Base, Draft, Milestone, OutboxEntry, Removal, TermMap
+from archive.tables import Base, Draft, Milestone, OutboxEntry, Removal, StoredTermMap
 
 BATCH_ROWS = 2000
 # These are derived, or belong to one installation rather than to the archive.
-LEFT_OUT = {each.__tablename__ for each in (Draft, Milestone, OutboxEntry, Removal, TermMap)}
+LEFT_OUT = {each.__tablename__ for each in (Draft, Milestone, OutboxEntry, Removal, StoredTermMap)}
 
 
 def copy_rows(source: Session, target: Session) -> None:

@@ -59,6 +59,7 @@ class _FileSaver:
     def save(self, item: Item) -> bool:
         """False if the item was deleted meanwhile."""
         names = {ORIGINAL, item.playback_file or ORIGINAL, POSTER if item.has_poster else ORIGINAL}
+        names |= {picture.name for picture in self._archive.media.folder(item.id).glob("*-*.jpg")}
         saved = {}
         for name in sorted(names):
             path = self._archive.media.folder(item.id) / name

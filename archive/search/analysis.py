@@ -1,21 +1,26 @@
 """Text to terms. The index, the query and the highlighter all use this, so they agree.
 
-A query has no language, so what happens to a word depends on its script alone.
+A word is what is left once spelling differences are folded away, and a term is its stem. Spanish
+text has Spanish stems, and all other Latin text English ones. A query has no language, so it is
+looked for both ways.
 """
 
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
+import numpy as np
 import regex
 import Stemmer
+from numpy.typing import NDArray
 from opencc import OpenCC
 
 # Raise this with any change to the terms that a text gives: every item is then indexed again.
-VERSION = 1
-MAX_TERM_LENGTH = 60
+VERSION = 2
+MAX_WORD_LENGTH = 60
+# It keeps the Spanish stem of "china" apart from the English "chin".
+SPANISH_MARK = "$"
 
 # These are written without spaces. Each character is a term, and a word is a phrase of them.
 _UNSPACED = (
@@ -23,12 +28,13 @@ _UNSPACED = (
 )
 _LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
 _TOKEN = regex.compile(
-    rf"""
-      \p{{Hangul}}[\u1160-\u11ff]*
+    rf"""(
+      [A-Za-z]++ (?=[ .,?\n])
+    | \p{{Hangul}}[\u1160-\u11ff]*
     | [[{_UNSPACED}]&&[\p{{L}}\p{{N}}]] [\p{{M}}\uff9e\uff9f]*
     | \d{{1,3}} (?:,\d{{3}})+ (?!\d)
     | {_LETTER} (?: {_LETTER} | [\p{{M}}\u200c\u200d\u00ad] | ['’](?=(?i:s|t)\b) )*
-    """,
+    )""",
     regex.VERBOSE | regex.V1,
 )
 # Accents and vowel points, which people leave out; marks that spell Indic words stay.
@@ -37,38 +43,63 @@ _OPTIONAL = regex.compile(
     r"\u00ad\u200c\u200d\ufe00-\ufe0f,\s]"
 )
 _LOOK_ALIKES = str.maketrans("’ٱىیېےۍکڪةۃہھەۂıøłđ", "'ايييييككههههههiold")
-_ARABIC_ARTICLE = regex.compile(r"^(?:[وف]?(?:[بك]?ال|لل))(?=..)")
+_ARABIC_ARTICLE = regex.compile(r"^(?:[وف]?(?:[بك]?ال|لل)(?=..))+")
 _ARABIC, _HAN = regex.compile(r"\p{Arabic}"), regex.compile(r"\p{Han}")
 
+_LATIN, _UNSPACED_LETTER = regex.compile(r"\p{Latin}"), regex.compile(f"[{_UNSPACED}]")
+
 _simplified = OpenCC("t2s")
-_stemmer = Stemmer.Stemmer("english", 0)
+_english, _spanish = Stemmer.Stemmer("english", 0), Stemmer.Stemmer("spanish", 0)
 _stemmer_lock = threading.Lock()
 
 
-class Token(NamedTuple):
-    term: str
-    start: int
-    end: int
+def tokens(text: str) -> tuple[list[str], NDArray[np.int64]]:
+    """Each as it is written, and a row with its start and end."""
+    parts = _TOKEN.split(text)
+    edges = np.fromiter(map(len, parts), np.int64, len(parts)).cumsum()
+    return parts[1::2], edges[:-1].reshape(-1, 2)
 
 
-def tokens(text: str) -> Iterator[Token]:
-    for match in _TOKEN.finditer(text):
-        if term := _term(match[0]):
-            yield Token(term, *match.span())
+def words(text: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(fold, _TOKEN.findall(text))))
 
 
 def terms(text: str) -> list[str]:
-    return [token.term for token in tokens(text)]
+    """Of English text."""
+    return [stem(word, False) for word in words(text)]
 
 
-@lru_cache(maxsize=200_000)
-def _term(word: str) -> str:
-    bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", word[: MAX_TERM_LENGTH * 2]).casefold())
-    folded = unicodedata.normalize("NFC", bare).translate(_LOOK_ALIKES)[:MAX_TERM_LENGTH]
+def stemmings(phrase: Sequence[str]) -> list[tuple[str, ...]]:
+    """Every way in which these words can stand in the index."""
+    both = (tuple(stem(word, is_spanish) for word in phrase) for is_spanish in (False, True))
+    return list(dict.fromkeys(both))
+
+
+def is_unspaced(word: str) -> bool:
+    return bool(_UNSPACED_LETTER.match(word))
+
+
+@lru_cache(maxsize=500_000)
+def fold(token: str) -> str:
+    """Empty for a token that is only ornament."""
+    # Urdu spells this ending as one letter or as two.
+    token = token[: MAX_WORD_LENGTH * 2].replace("ۓ", "ئے")
+    bare = _OPTIONAL.sub("", unicodedata.normalize("NFKD", token).casefold())
+    folded = unicodedata.normalize("NFC", bare).translate(_LOOK_ALIKES)[:MAX_WORD_LENGTH]
     folded = "".join(str(unicodedata.decimal(character, character)) for character in folded)
     if _HAN.match(folded):
         return str(_simplified.convert(folded))
-    if _ARABIC.match(folded):
-        return _ARABIC_ARTICLE.sub("", folded)
+    return _ARABIC_ARTICLE.sub("", folded) if _ARABIC.match(folded) else folded
+
+
+@lru_cache(maxsize=500_000)
+def stem(word: str, is_spanish: bool) -> str:
+    if not _LATIN.match(word):
+        return word
     with _stemmer_lock:
-        return str(_stemmer.stemWord(folded))
+        if not is_spanish:
+            return str(_english.stemWord(word))
+        root = str(_spanish.stemWord(word))
+    # Without its accent the stemmer leaves the i of "comía"; and it parts "voz" from "voces".
+    root = root.removesuffix("i") if len(root) > 3 else root
+    return (f"{root[:-1]}c" if root.endswith("z") else root) + SPANISH_MARK

@@ -1,104 +1,146 @@
-"""A search from the typed query to a page of hits with their moments."""
+"""A search, from what was asked to its hits, facets and caveats."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from sqlalchemy import select
-from sqlalchemy.orm import Session, defer
+from sqlalchemy.orm import Session
 
-from archive.access import Viewer, readable_items
-from archive.errors import BadInputError
-from archive.items import WITH_DETAILS
-from archive.search.index import Lookup, Phrase, Query
-from archive.search.moments import Span, Spot, described_spots, merged, spoken_spots
-from archive.search.query import parse, phrases
+from archive.access import Viewer
+from archive.search.coverage import Coverage, coverage
+from archive.search.fields import FACETS
+from archive.search.hits import Hit, hits_for
+from archive.search.index import FACET_VALUES, PERIOD_VALUES, AllOf, Ids, Lookup, Matches, Query
+from archive.search.meaning import RELATED_FROM, Meaning, Related, meaning_asked, query_with
+from archive.search.moments import Finder, Spot
+from archive.search.plan import Embed, plan_search
+from archive.search.request import ORDERS, Search
+from archive.search.suggestions import corrected
 from archive.store import Archive
-from archive.tables import Item, Segment, TermMap
+from archive.tables import StoredTermMap
 
-
-@dataclass(frozen=True)
-class Moment:
-    field: str
-    text: str
-    highlights: list[Span]
-    start_ms: int | None = None
-    segment: Segment | None = None
-
-
-@dataclass(frozen=True)
-class Hit:
-    item: Item
-    moments: list[Moment]
-    timed_total: int
+Counts = list[tuple[str, int]]
+# A date filter within one month gets a histogram of days.
+MONTH = 10**8
 
 
 @dataclass(frozen=True)
 class Results:
+    """`undated` counts the items that a date condition hid for having no date."""
+
     total: int
     hits: list[Hit]
-    facets: dict[str, list[tuple[str, int]]]
+    facets: dict[str, Counts]
+    histogram: Counts
+    coverage: Coverage
+    undated: int | None
+    suggestion: str | None
 
 
-@dataclass(frozen=True)
-class Search:
-    text: str
-    filters: dict[str, str]
-    limit: int
-    offset: int
-    moments: int
+class Searcher:
+    def __init__(
+        self, archive: Archive, db: Session, viewer: Viewer, asked: Search, embed: Embed
+    ) -> None:
+        self._archive, self._db, self._viewer, self._asked = archive, db, viewer, asked
+        self._index, self._embed = archive.index, embed
+        self._plan = plan_search(archive.index, db, asked)
 
+    @cached_property
+    def meaning(self) -> Meaning | None:
+        return meaning_asked(self._db, self._viewer, self._asked, self._plan, self._embed)
 
-def search(archive: Archive, db: Session, viewer: Viewer, asked: Search) -> Results:
-    query = parse(asked.text)
-    if query is None and asked.text.strip():
-        raise BadInputError("The query has no letters or digits to search for.")
-    matches = archive.index.search(
-        Lookup(query, viewer.reader_keys, asked.filters, asked.limit, asked.offset)
-    )
-    # The index can lag behind a deletion or a change of readers; the database has the last word.
-    readable = readable_items(viewer).where(Item.id.in_(matches.ids)).options(*WITH_DETAILS)
-    items = {item.id: item for item in db.scalars(readable)}
-    wanted = _wanted(query)
-    spots = _spots(db, list(items), wanted)
-    timed = {i: [spot for spot in spots.get(i, []) if spot.opens_match] for i in items}
-    shown = {item_id: _best(found, asked.moments) for item_id, found in timed.items()}
-    segments = _segments(db, [spot.segment_id for found in shown.values() for spot in found])
-    hits = []
-    for item in (items[item_id] for item_id in matches.ids if item_id in items):
-        moments = [
-            _spoken_moment(spot, segments[spot.segment_id])
-            for spot in shown[item.id]
-            if spot.segment_id in segments
-        ]
-        for field, text, spans in described_spots(item, wanted):
-            moments.append(Moment(field, text, merged(spans)))
-        hits.append(Hit(item, moments, len(timed[item.id])))
-    return Results(matches.total - len(matches.ids) + len(hits), hits, matches.facets)
+    def results(self, limit: int, offset: int, moments: int) -> Results:
+        dates = self._plan.dates
+        is_brief = any(each.low // MONTH == each.high // MONTH for each in dates)
+        period = "day" if is_brief else "month"
+        counted = dict.fromkeys(FACETS, FACET_VALUES) | {period: PERIOD_VALUES}
+        matches, hits = self.page(limit, offset, moments, counted)
+        histogram, years = sorted(matches.counts[period]), Counter[str]()
+        for when, count in histogram:
+            years[when[:4]] += count
+        facets = {
+            n: sorted(matches.counts[n], key=lambda each: (-each[1], each[0])) for n in FACETS
+        }
+        return Results(
+            total=matches.total - len(matches.ids) + len(hits),
+            hits=hits,
+            facets=facets | {"recorded": sorted(years.items(), reverse=True)},
+            histogram=histogram,
+            coverage=coverage(self._index, self._db, self._viewer),
+            undated=self._undated() if dates else None,
+            suggestion=None if matches.total else self._suggestion(),
+        )
 
+    def page(
+        self, limit: int, offset: int, moments: int, counted: dict[str, int] | None = None
+    ) -> tuple[Matches, list[Hit]]:
+        has_scores = self._plan.worded or self._plan.sought or self.meaning
+        sort = self._asked.sort if has_scores or self._asked.sort != "relevance" else "added"
+        readers = self._viewer.reader_keys
+        found = self._index.search(
+            Lookup(self._query, readers, limit, offset, ORDERS[sort], counted or {})
+        )
+        return found, self._hits(found.ids, moments, self._related)
 
-def spots_in_item(db: Session, item: Item, text: str) -> list[Spot]:
-    return _spots(db, [item.id], _wanted(parse(text))).get(item.id, [])
+    def among(self, item_ids: list[str], moments: int, least: float = RELATED_FROM) -> list[Hit]:
+        """Those of a few items that match, however many others match better."""
+        query, related = self._plan.by_words(), Related()
+        if self.meaning:
+            related = self.meaning.in_items(self._db, self._plan, item_ids, least)
+            query = query_with(related, self._plan, self._asked)
+        return self._hits(self._matching(query, item_ids), moments, related)
 
+    def spots_in(self, item_id: str) -> list[Spot]:
+        """Everything to be marked on the item's page, whether or not the whole query holds."""
+        stored, spots = self._db.get(StoredTermMap, item_id), []
+        if stored and (self._asked.mode != "meaning" or not self._plan.gist):
+            spots = Finder(stored.terms).find(self._plan.sought, None).spots
+        if self.meaning:
+            related = self.meaning.in_items(self._db, self._plan, [item_id], RELATED_FROM)
+            close = related.get(item_id, [])
+            spots += [
+                Spot(each.segment_id, "meaning", False, None, opens_match=True) for each in close
+            ]
+        return spots
 
-def _wanted(query: Query | None) -> list[Phrase]:
-    return list(dict.fromkeys(p for p, wanted in phrases(query) if wanted)) if query else []
+    @cached_property
+    def _related(self) -> Related:
+        if self.meaning is None:
+            return {}
+        return self.meaning.in_archive(self._archive, self._db, self._viewer, self._plan)
 
+    @cached_property
+    def _query(self) -> Query:
+        if self.meaning is None:
+            return self._plan.by_words()
+        return query_with(self._related, self._plan, self._asked)
 
-def _spots(db: Session, ids: list[str], wanted: list[Phrase]) -> dict[str, list[Spot]]:
-    maps = db.scalars(select(TermMap).where(TermMap.item_id.in_(ids))) if wanted else ()
-    return {each.item_id: spoken_spots(each.terms, wanted) for each in maps}
+    def _hits(self, ids: list[str], moments: int, related: Related) -> list[Hit]:
+        by_words = ids
+        if self.meaning:
+            is_both = self._asked.mode == "both" and not self._asked.like
+            by_words = self._matching(self._plan.by_words(), ids) if is_both else []
+        sought = self._plan.sought
+        return hits_for(self._db, self._viewer, ids, sought, moments, related, set(by_words))
 
+    def _matching(self, query: Query, ids: list[str]) -> list[str]:
+        lookup = Lookup(AllOf((Ids(tuple(ids)), query)), self._viewer.reader_keys, len(ids))
+        return self._index.search(lookup).ids if ids else []
 
-def _best(spots: list[Spot], limit: int) -> list[Spot]:
-    """Those with the most of the query's words first, and otherwise in order of time."""
-    return sorted(spots, key=lambda spot: -len(spot.phrases))[:limit]
+    def _undated(self) -> int:
+        plan = self._plan
+        if self.meaning is None:
+            return self._index.search(
+                Lookup(plan.hidden_for_no_date(), self._viewer.reader_keys)
+            ).total
+        undated = replace(plan, conditions=[replace(plan, worded=[]).hidden_for_no_date()])
+        related = self.meaning.in_archive(self._archive, self._db, self._viewer, undated)
+        query = query_with(related, undated, self._asked)
+        return self._index.search(Lookup(query, self._viewer.reader_keys)).total
 
-
-def _segments(db: Session, ids: list[int]) -> dict[int, Segment]:
-    query = select(Segment).options(defer(Segment.words))
-    batches = (ids[first : first + 10_000] for first in range(0, len(ids), 10_000))
-    return {s.id: s for batch in batches for s in db.scalars(query.where(Segment.id.in_(batch)))}
-
-
-def _spoken_moment(spot: Spot, segment: Segment) -> Moment:
-    text = segment.english if spot.field == "english" else segment.text
-    return Moment(spot.field, text or "", merged(spot.spans), spot.start_ms, segment)
+    def _suggestion(self) -> str | None:
+        text = corrected(self._index, self._viewer, self._asked.text)
+        if text is None:
+            return None
+        query = plan_search(self._index, self._db, replace(self._asked, text=text)).by_words()
+        return text if self._index.search(Lookup(query, self._viewer.reader_keys)).total else None

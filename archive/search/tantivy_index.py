@@ -1,31 +1,25 @@
 """The embedded index. Only the process that holds the data folder's lock may open it."""
 
+import shutil
 import threading
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import tantivy
-from tantivy import Occur
+from tantivy import FieldType, Occur
 
-from archive.search.index import (
-    CATCH_ALL,
-    FACET_VALUES,
-    FACETS,
-    TEXT_FIELDS,
-    TITLE_BOOST,
-    AllOf,
-    AnyOf,
-    Document,
-    Lookup,
-    Matches,
-    Not,
-    Phrase,
-    Query,
-)
+from archive.search import index as asked
+from archive.search.fields import CATCH_ALL, GAPS, IN_CATCH_ALL, INDEXED_FIELDS, LABELS, NUMBERS
+from archive.search.index import FILLER, MAX_SLOP, Document, Extent, Lookup, Matches, Query
 
 # Raise this when the schema changes: the new folder starts empty and is filled from the database.
-SCHEMA_VERSION = 1
-WRITER_BYTES = 64 * 2**20
+SCHEMA_VERSION = 2
+WRITER_BYTES = 128 * 2**20
+# Tantivy leaves only one position between values, but a stop word takes up one too.
+GAP = f"{FILLER} " * (MAX_SLOP + 2)
+SPARE_HITS = 10
+LAST_CHARACTER = "\U0010ffff"
 
 
 def _schema() -> tantivy.Schema:
@@ -33,11 +27,15 @@ def _schema() -> tantivy.Schema:
     for name in ("id", "stamp"):
         builder.add_text_field(name, stored=True, tokenizer_name="raw", index_option="basic")
     builder.add_text_field("readers", tokenizer_name="raw", index_option="basic")
-    builder.add_integer_field("ingested_ms", fast=True)
-    for name in (*TEXT_FIELDS, CATCH_ALL):
-        builder.add_text_field(name, tokenizer_name="whitespace")
-    for name in FACETS:
-        builder.add_text_field(f"{name}_facet", fast=True, tokenizer_name="raw")
+    for name in NUMBERS:
+        builder.add_integer_field(name, fast=True)
+    for name in INDEXED_FIELDS:
+        builder.add_text_field(name, tokenizer_name="terms")
+        builder.add_text_field(f"{name}_words", tokenizer_name="whitespace", index_option="basic")
+    for name in LABELS:
+        builder.add_text_field(
+            f"{name}_facet", fast=True, tokenizer_name="raw", index_option="basic"
+        )
     return builder.build()
 
 
@@ -46,34 +44,46 @@ class TantivyIndex:
         folder = root / f"v{SCHEMA_VERSION}"
         root.mkdir(mode=0o700, exist_ok=True)
         folder.mkdir(exist_ok=True)
+        for outdated in set(root.iterdir()) - {folder}:
+            shutil.rmtree(outdated, ignore_errors=True)
         self._schema = _schema()
         self._index = tantivy.Index(self._schema, str(folder))
         self._index.config_reader(reload_policy="manual")
+        spaced = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.whitespace())
+        without_filler = spaced.filter(tantivy.Filter.custom_stopword([FILLER])).build()
+        self._index.register_tokenizer("terms", without_filler)
         self._writer: tantivy.IndexWriter | None = None
         self._writing = threading.Lock()
+        self._extents: dict[tuple[str, ...], Extent] = {}
 
     def search(self, lookup: Lookup) -> Matches:
-        searcher, query = self._index.searcher(), self._restricted(lookup)
-        counts = {
-            name: {"terms": {"field": f"{name}_facet", "size": FACET_VALUES, "segment_size": 10**4}}
-            for name in FACETS
-        }
-        buckets = searcher.aggregate(query, counts)
-        # The engine sets memory aside for `offset` hits, and panics on a limit of 0.
-        found = searcher.search(
-            query,
-            limit=max(1, lookup.limit),
-            offset=min(lookup.offset, searcher.num_docs),
-            order_by_field=None if lookup.query else "ingested_ms",
-        )
+        searcher, query = self._index.searcher(), self._readable(lookup.query, lookup.readers)
+        total, addresses = self._page(searcher, query, lookup)
+        counted = {name: _counting(name, size) for name, size in lookup.counted.items()}
+        buckets = searcher.aggregate(query, counted) if counted and total else {}
         return Matches(
-            total=found.count,  # type: ignore[attr-defined]
-            ids=[searcher.doc(address)["id"][0] for _, address in found.hits[: lookup.limit]],
-            facets={
-                name: [(bucket["key"], bucket["doc_count"]) for bucket in buckets[name]["buckets"]]
-                for name in FACETS
-            },
+            total=total,
+            ids=[searcher.doc(address)["id"][0] for address in addresses],
+            counts={name: _counts(buckets[name]) if total else [] for name in counted},
         )
+
+    def counts(self, queries: Sequence[Query], readers: tuple[str, ...]) -> list[int]:
+        return [self.search(Lookup(query, readers)).total for query in queries]
+
+    def extent(self, readers: tuple[str, ...]) -> Extent:
+        extents = self._extents
+        if readers not in extents:
+            wanted = {"all": {"stats": {"field": "duration_ms"}}, GAPS: _counting(GAPS, 10)}
+            found = self._index.searcher().aggregate(
+                self._readable(asked.EVERYTHING, readers), wanted
+            )
+            items, duration_ms = found["all"]["count"], max(0, round(found["all"]["sum"]))
+            extents[readers] = Extent(items, duration_ms, dict(_counts(found[GAPS])))
+        return extents[readers]
+
+    def dictionary(self, prefix: str, limit: int) -> list[str]:
+        found = self._index.searcher().terms_with_prefix(f"{CATCH_ALL}_words", prefix, None, limit)
+        return [word for word, _ in found]
 
     def update(self, documents: Sequence[Document], deleted_ids: Sequence[str]) -> None:
         with self._writing:
@@ -89,6 +99,7 @@ class TantivyIndex:
             finally:
                 del writer
             self._index.reload()
+            self._extents = {}
 
     def stamps(self) -> dict[str, str]:
         searcher = self._index.searcher()
@@ -102,45 +113,84 @@ class TantivyIndex:
                 self._writer.wait_merging_threads()
             self._writer = None
 
-    def _restricted(self, lookup: Lookup) -> tantivy.Query:
-        filters = [tantivy.Query.term_set_query(self._schema, "readers", list(lookup.readers))]
-        for name, value in lookup.filters.items():
-            filters.append(tantivy.Query.term_query(self._schema, f"{name}_facet", value))
-        clauses = [(Occur.Must, tantivy.Query.const_score_query(each, 0)) for each in filters]
-        if lookup.query:
-            clauses.append((Occur.Must, self._compile(lookup.query)))
-        return tantivy.Query.boolean_query(clauses)
+    def _page(
+        self, searcher: tantivy.Searcher, query: tantivy.Query, lookup: Lookup
+    ) -> tuple[int, list[tantivy.DocAddress]]:
+        """Tantivy leaves equals in an order that changes as it merges, so they are sorted here."""
+        number, is_descending = lookup.order
+        order = tantivy.Order.Desc if is_descending else tantivy.Order.Asc
+        end = min(lookup.offset + lookup.limit, searcher.num_docs) if lookup.limit else 0
+        found = searcher.search(query, end + SPARE_HITS, order_by_field=number, order=order)
+        total, hits = found.count, found.hits  # type: ignore[attr-defined]
+        if end and total > len(hits) and hits[-1][0] == hits[end - 1][0]:
+            hits = searcher.search(query, total, False, order_by_field=number, order=order).hits
+        added = searcher.fast_field_values("ingested_ms", [address for _, address in hits])
+        sign = -1 if is_descending else 1
+        keys = [(sign * key, -(when or 0)) for (key, _), when in zip(hits, added, strict=True)]
+        places = sorted(range(len(hits)), key=keys.__getitem__)[lookup.offset : end]
+        return total, [hits[place][1] for place in places]
+
+    def _readable(self, query: Query, readers: tuple[str, ...]) -> tantivy.Query:
+        keys = [tantivy.Query.term_query(self._schema, "readers", key, "basic") for key in readers]
+        anyone = tantivy.Query.boolean_query([(Occur.Should, key) for key in keys])
+        return self._compile(query).and_must_match(tantivy.Query.const_score_query(anyone, 0))
 
     def _compile(self, query: Query) -> tantivy.Query:
+        make, schema = tantivy.Query, self._schema
         match query:
-            case Phrase(field, terms) if field == CATCH_ALL:
-                in_title = tantivy.Query.boost_query(self._phrase("title", terms), TITLE_BOOST)
-                clauses = [(Occur.Must, self._phrase(field, terms)), (Occur.Should, in_title)]
-            case Phrase(field, terms):
-                return self._phrase(field, terms)
-            case AllOf(parts):
-                clauses = [(Occur.Must, self._compile(part)) for part in parts]
-            case AnyOf(parts):
-                clauses = [(Occur.Should, self._compile(part)) for part in parts]
-            case Not(part):
-                everything = tantivy.Query.all_query()
-                clauses = [(Occur.Must, everything), (Occur.MustNot, self._compile(part))]
-        return tantivy.Query.boolean_query(clauses)
+            case asked.Phrase(field, (term,)):
+                return make.term_query(schema, field, term, "freq")
+            case asked.Phrase(field, terms, slop):
+                return make.phrase_query(schema, field, list(terms), slop)
+            case asked.AnyWord(field, words):
+                return make.term_set_query(schema, f"{field}_words", words)
+            case asked.WordPrefix(field, prefix):
+                ends = prefix, prefix + LAST_CHARACTER
+                return make.range_query(
+                    schema, f"{field}_words", FieldType.Text, *ends, True, True, True
+                )
+            case asked.Label(name, value):
+                return make.term_query(schema, f"{name}_facet", value, "basic")
+            case asked.Ids(ids):
+                return make.term_set_query(schema, "id", ids)
+            case asked.Between(number, low, high):
+                return make.range_query(schema, number, FieldType.Integer, low, high)
+            case asked.Worth(part, score):
+                return make.const_score_query(self._compile(part), score)
+            case asked.Preferring(part, bonuses):
+                clauses = [(Occur.Must, part), *((Occur.Should, bonus) for bonus in bonuses)]
+            case asked.AllOf(()):
+                return make.const_score_query(make.all_query(), 0)
+            case asked.AllOf(parts):
+                clauses = [(Occur.Must, part) for part in parts]
+            case asked.AnyOf(parts):
+                clauses = [(Occur.Should, part) for part in parts]
+            case asked.Not(part):
+                clauses = [(Occur.Must, asked.EVERYTHING), (Occur.MustNot, part)]
+            case _:
+                raise TypeError(f"{query} has to be lowered first")
+        return make.boolean_query([(occur, self._compile(part)) for occur, part in clauses])
 
-    def _phrase(self, field: str, terms: tuple[str, ...]) -> tantivy.Query:
-        if len(terms) == 1:
-            return tantivy.Query.term_query(self._schema, field, terms[0], index_option="freq")
-        return tantivy.Query.phrase_query(self._schema, field, list(terms))
+
+def _counting(name: str, size: int) -> dict[str, Any]:
+    return {"terms": {"field": f"{name}_facet", "size": size, "segment_size": 10**4}}
+
+
+def _counts(found: dict[str, Any]) -> list[tuple[str, int]]:
+    return [(bucket["key"], bucket["doc_count"]) for bucket in found["buckets"]]
 
 
 def _fields(document: Document) -> tantivy.Document:
     fields = tantivy.Document(id=document.id, stamp=document.stamp, readers=document.readers)
-    fields.add_integer("ingested_ms", document.ingested_ms)
-    for name, values in document.texts.items():
-        for text in map(" ".join, values):
-            fields.add_text(name, text)
-            fields.add_text(CATCH_ALL, text)
-    for name, labels in document.facets.items():
+    for name, number in document.numbers.items():
+        fields.add_integer(name, number)
+    for name, values in document.terms.items():
+        for field in (name, CATCH_ALL) if name in IN_CATCH_ALL else (name,):
+            for text in values:
+                fields.add_text(field, GAP + text)
+    for name, words in document.words.items():
+        fields.add_text(f"{name}_words", words)
+    for name, labels in document.labels.items():
         for label in labels:
             fields.add_text(f"{name}_facet", label)
     return fields

@@ -1,1 +1,1 @@
-"""Text to English, with Marian or M2M-100 checkpoints under CTranslate2."""
+"""Text to English, with Marian, M2M-100 or T5 checkpoints under CTranslate2."""

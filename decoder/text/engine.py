@@ -2,7 +2,8 @@ import json
 import threading
 from pathlib import Path
 
-from decoder.catalog import ANY_LANGUAGE, text_choices
+from decoder import cores
+from decoder.catalog import ANY_LANGUAGE, FOR_WRITING_ONLY, text_choices
 from decoder.errors import NoModelError
 from decoder.protocol import TextTranslationRequest, Translation
 from decoder.settings import DecoderSettings
@@ -10,6 +11,8 @@ from decoder.store import ModelStore
 
 BEAM_SIZE = 2
 BATCH_SENTENCES = 16
+# T5 models do whatever they are told, and have to be told.
+INSTRUCTION = "Translate to English: "
 
 
 class TextModel:
@@ -27,6 +30,8 @@ class TextModel:
         if self._multilingual:
             tokenizer.src_lang = language
             prefix = [tokenizer.lang_code_to_token["en"]]
+        if "T5" in type(tokenizer).__name__:
+            texts = [INSTRUCTION + text for text in texts]
         sources = [tokenizer.convert_ids_to_tokens(tokenizer.encode(text)) for text in texts]
         results = self._translator.translate_batch(
             sources,
@@ -57,7 +62,9 @@ class TextEngine:
         }
         general = ready.pop(ANY_LANGUAGE, "")
         known = _languages(store.folder(general)) if general else []
-        self.models = dict.fromkeys(known, general) | ready
+        last_resorts = {code: name for code, name in ready.items() if name == FOR_WRITING_ONLY}
+        own = {code: name for code, name in ready.items() if name != FOR_WRITING_ONLY}
+        self.models = last_resorts | dict.fromkeys(known, general) | own
 
     def translate(self, request: TextTranslationRequest) -> Translation:
         name = self.models.get(request.language)
@@ -66,7 +73,8 @@ class TextEngine:
         with self._lock:
             if name not in self._loaded:
                 self._loaded[name] = TextModel(self._store.folder(name), *self._hardware)
-            texts = self._loaded[name].translate(request.language, request.texts)
+            with cores.turn():
+                texts = self._loaded[name].translate(request.language, request.texts)
         return Translation(model=name, kind="machine", texts=[text or None for text in texts])
 
 

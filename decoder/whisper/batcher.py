@@ -15,12 +15,15 @@ from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from decoder import cores
 from decoder.whisper.network import BATCH_ROWS, Floats, Memory, Network, Prediction
 
 T = TypeVar("T")
 # A window's place in its job puts it back, so a short upload overtakes a long one's backlog.
 DELAY_PER_RANK_S = 20
 MAX_DELAY_S = 300
+# How long it keeps the cores while other models wait. Theirs are shorter turns, so speech leads.
+TURN_S = 1
 LOOP_REPEATS = 4
 LOOP_MIN_TOKENS = 24
 
@@ -92,21 +95,30 @@ class Batcher:
             self._wake.notify()
         return row.future.result()
 
+    def _has_work(self) -> bool:
+        return bool(self._rows or self._waiting or self._chores)
+
     def _serve(self) -> None:
         while True:
             with self._wake:
-                self._wake.wait_for(lambda: self._rows or self._waiting or self._chores)
-            has_room = len(self._rows) < BATCH_ROWS
-            try:
-                if has_room and self._waiting:
-                    self._admit(self._waiting.popleft())
-                elif has_room and self._chores:
-                    self._do_chore()
-                else:
-                    self._step()
-            except Exception as error:  # noqa: BLE001 - raised again in each waiting request
-                while self._rows:
-                    self._rows.pop().future.set_exception(error)
+                self._wake.wait_for(self._has_work)
+            with cores.turn():
+                until = time.monotonic() + TURN_S
+                while self._has_work() and time.monotonic() < until:
+                    self._do_next()
+
+    def _do_next(self) -> None:
+        has_room = len(self._rows) < BATCH_ROWS
+        try:
+            if has_room and self._waiting:
+                self._admit(self._waiting.popleft())
+            elif has_room and self._chores:
+                self._do_chore()
+            else:
+                self._step()
+        except Exception as error:  # noqa: BLE001 - raised again in each waiting request
+            while self._rows:
+                self._rows.pop().future.set_exception(error)
 
     def _do_chore(self) -> None:
         with self._wake:

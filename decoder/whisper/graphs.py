@@ -7,14 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto
 
-from decoder.whisper.graph_builder import GraphBuilder, Quantized, ints
+from decoder.graph_builder import GELU_ZERO, GraphBuilder, Quantized, ints
 from decoder.whisper.spec import HEAD_SIZE, WhisperSpec
 
 Weights = Mapping[str, NDArray[Any]]
 FFT_SIZE = 400
 HOP = 160
-# GELU never falls below -0.17, so nearly all of its 8 bits can go to positive values.
-GELU_ZERO = 32
 
 
 class WhisperGraph(GraphBuilder):

@@ -2,7 +2,9 @@ export const UNREACHABLE = "Haystack can't be reached. Check the connection and 
 
 /** Calls the REST API, and throws the server's own explanation when it refuses. */
 export async function api(method, path, body) {
-  const response = await fetch(`/api/v1${path}`, { method, body }).catch(() => {
+  const isJson = body && !(body instanceof FormData);
+  const content = isJson ? { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } } : { body };
+  const response = await fetch(`/api/v1${path}`, { method, ...content }).catch(() => {
     throw new Error(UNREACHABLE);
   });
   const reply = await response.json().catch(() => null);

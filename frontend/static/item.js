@@ -1,44 +1,51 @@
-import { api, showError } from "./api.js";
+import { showError } from "./api.js";
+import { attempt } from "./forms.js";
 import { fetchPage, morph, refreshWhileBusy } from "./live.js";
-import { playFrom, showFirstMatch } from "./transcript.js";
+import { playFrom, showLinkedLine } from "./transcript.js";
 
 const byId = (id) => document.getElementById(id);
 const path = `/items/${document.querySelector("main").dataset.id}`;
 
-function openAtLinkedTime() {
+function openAtLinkedPlace() {
   const seconds = parseFloat(new URLSearchParams(location.search).get("t"));
   if (Number.isFinite(seconds) && seconds >= 0) playFrom(seconds * 1000);
-  else showFirstMatch();
+  else showLinkedLine();
 }
 
-async function refresh() {
+async function refreshAll() {
+  const page = await fetchPage(location.href);
+  for (const { id } of document.querySelectorAll("[data-live], #progress")) morph(byId(id), page.getElementById(id));
+  if (!byId("player") && page.getElementById("player")) {
+    byId("screen").innerHTML = page.getElementById("screen").innerHTML;
+    openAtLinkedPlace();
+  }
+}
+
+async function refreshProgress() {
   const progress = (await fetchPage(`${path}/progress`)).getElementById("progress");
   const hasFinished = !progress.hasAttribute("data-busy");
-  if (hasFinished || progress.dataset.revision !== byId("progress").dataset.revision) {
-    const page = await fetchPage(location.href);
-    for (const id of ["heading", "details", "transcript"]) morph(byId(id), page.getElementById(id));
-    if (!byId("player") && page.getElementById("player")) {
-      byId("screen").innerHTML = page.getElementById("screen").innerHTML;
-      openAtLinkedTime();
-    }
-  }
-  morph(byId("progress"), progress);
+  if (hasFinished || progress.dataset.revision !== byId("progress").dataset.revision) await refreshAll();
+  else morph(byId("progress"), progress);
 }
 
-async function attempt(work) {
-  showError(byId("failure"), null);
-  await work().catch((error) => showError(byId("failure"), error.message));
-}
-
-document.addEventListener("click", ({ target }) => {
-  const action = target.closest("[data-action]")?.dataset.action;
-  if (action === "delete") byId("confirm-delete").showModal();
-  else if (action) attempt(() => api("POST", `${path}/${action}`).then(refresh));
+document.addEventListener("changed", (event) => {
+  event.preventDefault();
+  attempt(refreshAll);
 });
 
-byId("confirm-delete").addEventListener("submit", ({ submitter }) => {
-  if (submitter.value === "delete") attempt(() => api("DELETE", path).then(() => location.assign("/")));
+document.addEventListener("click", ({ target, clientX }) => {
+  const [seek, timeline] = [target.closest("[data-seek]"), target.closest("#timeline")];
+  if (seek) playFrom(Number(seek.dataset.seek));
+  if (!timeline) return;
+  const { left, width } = timeline.querySelector("svg").getBoundingClientRect();
+  playFrom((Math.max(0, clientX - left) / width) * timeline.dataset.duration);
 });
+
+document.addEventListener(
+  "timeupdate",
+  ({ target }) => byId("playhead").setAttribute("transform", `translate(${target.currentTime})`),
+  { capture: true },
+);
 
 document.addEventListener(
   "error",
@@ -49,5 +56,5 @@ document.addEventListener(
   { capture: true },
 );
 
-openAtLinkedTime();
-refreshWhileBusy(refresh);
+openAtLinkedPlace();
+refreshWhileBusy(refreshProgress);

@@ -8,7 +8,7 @@ const list = document.getElementById("lines");
 const player = () => document.getElementById("player");
 const nowMs = () => (player()?.currentTime ?? 0) * 1000 + SLACK_MS;
 let scrolledByHandAt = -Infinity;
-let steppedToMs = null;
+let steppedTo = null;
 
 export function playFrom(ms) {
   scrolledByHandAt = -Infinity;
@@ -23,13 +23,14 @@ export function playFrom(ms) {
   player().play().catch(() => {});
 }
 
-export function showFirstMatch() {
-  const line = list.querySelector("[data-match]");
+export function showLinkedLine() {
+  const page = document.getElementById(`page-${new URLSearchParams(location.search).get("page")}`);
+  const line = document.getElementById(location.hash.slice(1)) ?? page ?? list.querySelector("[data-match]");
   if (line) reveal(line);
 }
 
 function lineAt(ms) {
-  const lines = list.getElementsByClassName("line");
+  const lines = list.getElementsByClassName("followed");
   let [low, high] = [0, lines.length];
   while (low < high) {
     const middle = (low + high) >> 1;
@@ -61,19 +62,25 @@ function reveal(line, corrections = 3) {
 }
 
 function stepToMatch(direction) {
-  const times = [...list.querySelectorAll("[data-match]")].map((line) => Number(line.dataset.match));
-  const from = player() ? nowMs() : (steppedToMs ?? -1);
+  const lines = [...list.querySelectorAll("[data-match]")];
+  if (!player()) {
+    steppedTo = ((steppedTo ?? (direction > 0 ? -1 : 0)) + direction) % lines.length;
+    list.querySelector(".current")?.classList.remove("current");
+    lines.at(steppedTo).classList.add("current");
+    reveal(lines.at(steppedTo));
+    return;
+  }
+  const times = lines.map((line) => Number(line.dataset.match));
   // Going back skips the match that has just begun to play.
-  const next = direction > 0 ? times.find((t) => t > from) : times.findLast((t) => t < from - 1500);
-  steppedToMs = next ?? times.at(direction > 0 ? 0 : -1);
-  playFrom(steppedToMs);
+  const next = direction > 0 ? times.find((t) => t > nowMs()) : times.findLast((t) => t < nowMs() - 1500);
+  playFrom(next ?? times.at(direction > 0 ? 0 : -1));
 }
 
 document.getElementById("transcript").addEventListener("click", ({ target }) => {
   const step = target.closest("[data-step]");
   const line = target.closest("[data-start]");
   if (step) stepToMatch(Number(step.dataset.step));
-  else if (line && getSelection().isCollapsed) {
+  else if (line && !target.closest("a") && getSelection().isCollapsed) {
     playFrom(Number(target.closest("[data-t]")?.dataset.t ?? line.dataset.start));
   }
 });

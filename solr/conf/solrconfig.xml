@@ -18,4 +18,8 @@
   </query>
 
   <requestHandler name="/select" class="solr.SearchHandler"/>
+  <requestHandler name="/terms" class="solr.SearchHandler">
+    <lst name="defaults"><bool name="terms">true</bool></lst>
+    <arr name="components"><str>terms</str></arr>
+  </requestHandler>
 </config>

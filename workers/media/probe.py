@@ -1,4 +1,4 @@
-"""Decides whether an upload is media that Haystack can use, and describes it."""
+"""Describes a recording, or says why it can't be used."""
 
 import json
 from fractions import Fraction
@@ -8,7 +8,7 @@ import filetype
 
 from archive.details import iso_date
 from archive.errors import BadInputError, TooLargeError, UnsupportedError
-from archive.media_info import AudioTrack, MediaInfo, VideoTrack
+from archive.media_info import AudioTrack, MediaInfo, SubtitleTrack, VideoTrack
 from workers.media.scan import scan
 from workers.media.tools import MediaError, MediaFile
 
@@ -20,7 +20,8 @@ DATE_TAGS = ("com.apple.quicktime.creationdate", "creation_time", "origination_d
 EPOCH_DAYS = ("1904-01-01", "1970-01-01", "0001-01-01", "1601-01-01")
 ESTIMATED = "Estimating duration from bitrate"
 SUPPORTED = (
-    "Haystack takes video and audio, such as MP4, MOV, MKV, WebM, AVI, MP3, WAV, M4A and Ogg."
+    "Haystack takes video and audio in nearly any format, pictures, and PDF, DOCX, ODT, PPTX, "
+    "XLSX, RTF, HTML, EML, TXT, SRT and VTT documents."
 )
 
 
@@ -86,6 +87,13 @@ def _describe(container: Json, streams: list[Json], declared: bool) -> MediaInfo
         video=_video_track(moving[0]) if moving else None,
         audio=_audio_track(sounds[0]) if sounds else None,
         audio_tracks=len(sounds),
+        subtitles=[
+            SubtitleTrack(
+                index=s["index"], codec=s["codec_name"], language=s.get("tags", {}).get("language")
+            )
+            for s in known
+            if s["codec_type"] == "subtitle"
+        ],
         recorded=_recorded([container, *sounds, *moving]),
     )
 

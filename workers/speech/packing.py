@@ -1,31 +1,18 @@
 """Drops the silence from a recording and packs its speech into full windows."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from decoder.client import ACTIVITY_FRAME_SAMPLES, SAMPLES_PER_MS, WINDOW_MS, Piece
+from decoder.client import WINDOW_MS, Piece
+from workers.speech.activity import FRAME, FRAME_MS, SPEECH_ABOVE, Detect, speech_frames, spread
 
-FRAME_MS = ACTIVITY_FRAME_SAMPLES // SAMPLES_PER_MS
 WINDOW_FRAMES = WINDOW_MS // FRAME_MS
 # Whisper may drop the half of a sentence that opens a window, so a pause is worth some room.
 EARLIEST_CUT = 21_000 // FRAME_MS
 FULLNESS_MERIT = 6
-SPEECH_ABOVE = 0.4
-MARGIN_FRAMES = 6
 PAUSE_FRAMES = 5
-# The detector starts each block cold, and needs this long to settle.
-WARM_UP_FRAMES = 48
-
-Detect = Callable[[bytes], NDArray[np.float32]]
-FRAME = np.dtype(
-    [
-        ("index", np.int64),
-        ("speech", np.float32),
-        ("samples", np.int16, ACTIVITY_FRAME_SAMPLES),
-    ]
-)
 
 
 def speech_windows(
@@ -33,7 +20,7 @@ def speech_windows(
 ) -> Generator[list[Piece], None, None]:
     """`blocks` run from the recording's start, in whole frames except for the last."""
     pending = np.zeros(0, FRAME)
-    for frames in _speech_frames(blocks, detect, from_ms // FRAME_MS):
+    for frames in speech_frames(blocks, detect, from_ms // FRAME_MS):
         pending = np.concatenate([pending, frames])
         while len(pending) > WINDOW_FRAMES:
             cut = _best_cut(pending)
@@ -43,48 +30,14 @@ def speech_windows(
         yield _pieces(pending)
 
 
-def _speech_frames(
-    blocks: Iterable[NDArray[np.int16]], detect: Detect, first_index: int
-) -> Iterator[np.ndarray]:
-    """The frames with speech in them or close by."""
-    tail, position, undecided = np.zeros(0, FRAME), 0, first_index
-    for block in blocks:
-        samples = np.pad(block, (0, -len(block) % ACTIVITY_FRAME_SAMPLES))
-        fresh = np.zeros(len(samples) // ACTIVITY_FRAME_SAMPLES, FRAME)
-        fresh["samples"] = samples.reshape(len(fresh), -1)
-        fresh["index"] = position + np.arange(len(fresh))
-        position += len(fresh)
-        frames = np.concatenate([tail, fresh])
-        if position > first_index:
-            frames["speech"][len(tail) :] = detect(frames["samples"].tobytes())[len(tail) :]
-            # The last frames wait for the next block, whose speech may claim them as its margin.
-            decided = position - MARGIN_FRAMES - 1
-            yield _near_speech(frames, undecided, decided)
-            undecided = max(undecided, decided)
-        tail = frames[-WARM_UP_FRAMES:]
-    if len(tail):
-        yield _near_speech(tail, undecided, position)
-
-
-def _spread(values: np.ndarray, reach: int) -> np.ndarray:
-    """Each value summed with its neighbours up to `reach` away."""
-    return np.convolve(np.pad(values, reach), np.ones(2 * reach + 1), "valid")
-
-
-def _near_speech(frames: np.ndarray, first_index: int, end_index: int) -> np.ndarray:
-    speech = _spread(frames["speech"], 1) / 3 > SPEECH_ABOVE
-    wanted = (frames["index"] >= first_index) & (frames["index"] < end_index)
-    return np.asarray(frames[wanted & (_spread(speech, MARGIN_FRAMES) > 0)])
-
-
 def _best_cut(frames: np.ndarray) -> int:
     """Prefer the longest silence, else the least speech-like and quietest moment."""
     near = frames[: WINDOW_FRAMES + 1]
     silence = np.diff(near["index"], prepend=near["index"][0]) - 1
-    loudness = _spread(np.abs(near["samples"], dtype=np.float32).mean(axis=1), 2)
+    loudness = spread(np.abs(near["samples"], dtype=np.float32).mean(axis=1), 2)
     merit = (
         np.log1p(np.clip(silence, 0, 30)) / 3
-        - _spread(near["speech"], 3) / 7
+        - spread(near["speech"], 3) / 7
         - loudness / (loudness.max() + 1)
         + np.arange(len(near)) / WINDOW_FRAMES * FULLNESS_MERIT
     )

@@ -16,10 +16,11 @@ def in_order(
     task: Task,
     work: Iterable[Work],
     send: Callable[[int, Work], Future[Answer]],
+    per_decoder: int = WINDOWS_PER_DECODER,
     may_run_ahead: Callable[[], bool] = lambda: True,
 ) -> Generator[tuple[Work, Answer], None, None]:
     """Reading `work` overlaps with decoding. What is still under way at an error is withdrawn."""
-    depth = WINDOWS_PER_DECODER * len(task.archive.settings.decoder_urls)
+    depth = per_decoder * len(task.archive.settings.decoder_urls)
     flying: deque[tuple[Work, Future[Answer]]] = deque()
     try:
         for rank, each in enumerate(work):

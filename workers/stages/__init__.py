@@ -2,14 +2,29 @@
 
 from archive.jobs import JobPlan
 from archive.media_info import MediaInfo
+from workers.stages.entities import ENTITIES
+from workers.stages.extract import EXTRACT
+from workers.stages.meaning import MEANING
 from workers.stages.playback import PLAYBACK
 from workers.stages.probe import PROBE
+from workers.stages.screen import SCREEN
+from workers.stages.shots import SHOTS
+from workers.stages.speakers import SPEAKERS
+from workers.stages.subtitles import SUBTITLES
 from workers.stages.transcribe import TRANSCRIBE
-from workers.stages.translate import TRANSLATE
+from workers.stages.translate import TRANSLATE, TRANSLATE_SCREEN
 
-STAGES = {stage.name: stage for stage in (PROBE, PLAYBACK, TRANSCRIBE, TRANSLATE)}
+_SOUND_AND_TEXT = (PROBE, EXTRACT, PLAYBACK, TRANSCRIBE, SPEAKERS, TRANSLATE)
+_PICTURE = (SHOTS, SUBTITLES, SCREEN, TRANSLATE_SCREEN)
+STAGES = {stage.name: stage for stage in (*_SOUND_AND_TEXT, *_PICTURE, ENTITIES, MEANING)}
 QUEUE_OF = {name: stage.queue for name, stage in STAGES.items()}
 
 
 def plan_jobs(info: MediaInfo) -> list[JobPlan]:
-    return [JobPlan(s.name, s.queue, s.needs) for s in STAGES.values() if s.applies(info)]
+    """A stage waits only for those that apply to this file."""
+    stages = {name: stage for name, stage in STAGES.items() if stage.applies(info)}
+
+    def planned(names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name for name in names if name in stages)
+
+    return [JobPlan(s.name, s.queue, planned(s.needs), planned(s.after)) for s in stages.values()]

@@ -45,4 +45,6 @@ def _make(task: Task, name: str, write: Callable[[Path], None]) -> bool:
     return True
 
 
-PLAYBACK = Stage("playback", MEDIA, prepare_playback, needs=("probe",))
+PLAYBACK = Stage(
+    "playback", MEDIA, prepare_playback, needs=("probe",), applies=lambda info: not info.is_document
+)

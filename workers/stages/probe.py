@@ -35,4 +35,4 @@ def check_file(task: Task) -> Outcome:
     return Outcome(" ".join(notices) or None, apply)
 
 
-PROBE = Stage("probe", MEDIA, check_file)
+PROBE = Stage("probe", MEDIA, check_file, applies=lambda info: not info.is_document)

@@ -17,7 +17,7 @@ from workers.stage import SPEECH, Outcome, Stage, Task
 
 def transcribe(task: Task) -> Outcome:
     item, encodings = task.item, Encodings(task.folder)
-    heard_ms = Counter[str](item.speech_ms)
+    heard_ms = Counter[str](item.language_amounts)
     windows = speech_windows(
         sound_blocks(task.original, item.info),
         lambda pcm: task.result(task.decoder.speech_activity(pcm)),
@@ -32,7 +32,9 @@ def transcribe(task: Task) -> Outcome:
         )
 
     # The first words go alone, so that their language can steady the detection of the rest.
-    answers = in_order(task, windows, send, lambda: bool(item.chosen_language or heard_ms))
+    answers = in_order(
+        task, windows, send, may_run_ahead=lambda: bool(item.chosen_language or heard_ms)
+    )
     with closing(windows), closing(answers):
         for pieces, transcript in answers:
             task.report(pieces[-1].end_ms / item.duration_ms)
@@ -40,7 +42,7 @@ def transcribe(task: Task) -> Outcome:
                 ids = [_save(db, item.id, each, transcript.model) for each in transcript.passages]
                 for passage in transcript.passages:
                     heard_ms[passage.language] += sum(end - start for start, end in passage.spans)
-                saved.speech_ms = dict(heard_ms)
+                saved.language_amounts = dict(heard_ms)
             for passage_id, passage in zip(ids, transcript.passages, strict=True):
                 if passage.encoding:
                     encodings.put(passage_id, passage.encoding)

@@ -1,28 +1,32 @@
-"""English for every foreign segment: from a text model where there is one, else from Whisper."""
+"""English for every foreign segment: from a text model, or for speech failing that from Whisper."""
 
 from concurrent.futures import Future
 from contextlib import closing
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 from sqlalchemy.orm import selectinload
 
 from archive.languages import ENGLISH
-from archive.tables import Passage, Segment
+from archive.tables import Passage, Segment, SegmentKind
 from decoder import client
 from workers.media.sound import sound_blocks
 from workers.speech.encodings import Encodings
 from workers.speech.pipeline import in_order
 from workers.speech.rereading import Rereader
 from workers.stage import SPEECH, Outcome, Stage, Task
+from workers.text.translation import save_english, translate_writing, untranslated_outcome
 
 
 def translate(task: Task) -> Outcome:
+    if task.item.info.is_document:
+        return translate_writing(task, [SegmentKind.DOCUMENT])
     encodings = Encodings(task.folder)
     with task.archive.database.read() as db:
         passages = db.scalars(
             select(Passage)
             .where(Passage.item_id == task.item.id, Passage.language != ENGLISH)
             .where(Passage.id > task.checkpoint.get("after_passage", 0))
+            .where(Passage.segments.any(Segment.english.is_(None)))
             .options(selectinload(Passage.segments).defer(Segment.words))
             .order_by(Passage.id)
         ).all()
@@ -33,19 +37,20 @@ def translate(task: Task) -> Outcome:
         lacking = db.scalar(
             select(func.count()).where(
                 Segment.item_id == task.item.id,
+                Segment.kind == SegmentKind.SPEECH,
                 Segment.language != ENGLISH,
                 Segment.english.is_(None),
             )
         )
-    return Outcome(f"The model gave no English for {lacking} of the segments." if lacking else None)
+    return untranslated_outcome(lacking or 0)
 
 
 def _translate_passages(task: Task, passages: list[Passage], encodings: Encodings) -> None:
-    text_models = task.result(task.decoder.capabilities()).text_models
+    offered = task.result(task.decoder.capabilities())
+    text_models = offered.text_models.keys() - offered.for_writing_only
     blocks = sound_blocks(task.original, task.item.info)
     spans = [span for each in passages if each.language not in text_models for span in each.spans]
     sound = Rereader(blocks, spans)
-    models: dict[str, None] = dict.fromkeys(task.checkpoint.get("models", []))
 
     def send(rank: int, passage: Passage) -> Future[client.Translation]:
         if passage.language in text_models:
@@ -57,7 +62,7 @@ def _translate_passages(task: Task, passages: list[Passage], encodings: Encoding
                 pieces=sound.take(passage.spans),
                 rank=rank,
                 language=passage.language,
-                sentence_spans=[(segment.start_ms, segment.end_ms) for segment in passage.segments],
+                sentence_spans=[(s.start_ms or 0, s.end_ms or 0) for s in passage.segments],
                 encoding=encodings.get(passage.id),
             )
         )
@@ -65,19 +70,24 @@ def _translate_passages(task: Task, passages: list[Passage], encodings: Encoding
     with closing(blocks), closing(in_order(task, passages, send)) as answers:
         for passage, translation in answers:
             task.report(passage.spans[-1][1] / task.item.duration_ms)
-            models[translation.model] = None
-            labels = {"english_kind": translation.kind, "english_model": translation.model}
-            rows = [
-                {"id": segment.id, "english": text, **labels}
-                for segment, text in zip(passage.segments, translation.texts, strict=True)
-                if text
-            ]
-            used = list(models)
-            with task.saving(", ".join(used), after_passage=passage.id, models=used) as (db, _):
-                if rows:
-                    db.execute(update(Segment), rows)
+            save_english(task, passage.segments, translation, after_passage=passage.id)
 
 
 TRANSLATE = Stage(
-    "translate", SPEECH, translate, needs=("transcribe",), applies=lambda info: bool(info.audio)
+    "translate",
+    SPEECH,
+    translate,
+    needs=("transcribe", "extract"),
+    # That stage divides segments between speakers, which it can't once they have their English.
+    after=("speakers",),
+    applies=lambda info: bool(info.audio) or info.is_document,
+)
+# A stage of its own, so that the speech's English doesn't wait for every frame to be read.
+TRANSLATE_SCREEN = Stage(
+    "translate_screen",
+    SPEECH,
+    lambda task: translate_writing(task, [SegmentKind.SCREEN, SegmentKind.SUBTITLE]),
+    needs=("probe",),
+    after=("screen", "subtitles"),
+    applies=lambda info: bool(info.video or info.subtitles),
 )

@@ -11,7 +11,15 @@ from onnx import helper, numpy_helper
 
 Operand = str | NDArray[Any] | np.generic
 RUNTIME_DOMAIN = "com.microsoft"
-RUNTIME_OPERATORS = {"Gelu", "GroupQueryAttention", "MatMulIntegerToFloat", "MultiHeadAttention"}
+RUNTIME_OPERATORS = {
+    "DynamicQuantizeLSTM",
+    "Gelu",
+    "GroupQueryAttention",
+    "MatMulIntegerToFloat",
+    "MultiHeadAttention",
+}
+# GELU never falls below -0.17, so nearly all of its 8 bits can go to positive values.
+GELU_ZERO = 32
 
 
 def ints(*values: int) -> NDArray[np.int64]:
@@ -61,7 +69,7 @@ class GraphBuilder:
     def quantize(self, x: str, zero: int = 128) -> Quantized:
         """Scale each row by its own peak.
 
-        One scale for the whole tensor would let Whisper's few huge activations flatten the rest,
+        One scale for the whole tensor would let a model's few huge activations flatten the rest,
         and would make a result depend on what else is in the batch.
         """
         peak = self.peak(x, -1) if zero == 128 else self.op("ReduceMax", x, axes=[-1])

@@ -1,0 +1,1 @@
+"""An item's text as files for other programs."""

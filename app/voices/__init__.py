@@ -1,0 +1,1 @@
+"""Speakers, and the voices that they are recognised as."""

@@ -1,0 +1,1 @@
+"""Named voices, and the speakers in whom they are recognised."""

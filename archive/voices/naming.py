@@ -1,0 +1,133 @@
+"""What people do with speakers and voices. Each change is followed by fresh suggestions."""
+
+import time
+from collections.abc import Sequence
+
+from sqlalchemy import Select, delete, exists, or_, select, update
+from sqlalchemy.orm import Session
+
+from archive.access import Viewer, changeable_item, readable_items
+from archive.details import limited
+from archive.errors import BadInputError, ConflictError, NotAllowedError, NotFoundError
+from archive.outbox import mark_all_changed, mark_changed
+from archive.tables import Item, Rejection, Speaker, Voice, Voiceprint
+from archive.voices.matching import hold_voices, match_speakers
+
+
+def appearances(viewer: Viewer) -> Select[Speaker]:
+    readable = readable_items(viewer).with_only_columns(Item.id)
+    return select(Speaker).where(Speaker.item_id.in_(readable))
+
+
+def appearances_of(viewer: Viewer, voice: Voice) -> Select[Speaker]:
+    """Those still to be judged come first, the likeliest at the top."""
+    order = Speaker.is_confirmed, Speaker.confidence.desc(), Speaker.id.desc()
+    return appearances(viewer).filter_by(voice_id=voice.id).order_by(*order)
+
+
+def visible_voices(viewer: Viewer) -> Select[Voice]:
+    """Those that were enrolled from a sample, or that are heard in an item open to the viewer."""
+    is_sampled = exists().where(Voiceprint.voice_id == Voice.id)
+    is_heard = Voice.id.in_(appearances(viewer).with_only_columns(Speaker.voice_id))
+    return select(Voice).where(or_(is_sampled, is_heard)).order_by(Voice.folded_name)
+
+
+def visible_voice(db: Session, viewer: Viewer, voice_id: int) -> Voice:
+    voice = db.scalar(visible_voices(viewer).where(Voice.id == voice_id))
+    if voice is None:
+        raise NotFoundError("There is no such voice. It may have been merged or deleted.")
+    return voice
+
+
+def checked_name(text: str) -> str:
+    if name := limited("name", text):
+        return name
+    raise BadInputError("The name is empty.")
+
+
+def enrol(
+    db: Session, viewer: Viewer, name: str, prints: Sequence[Voiceprint]
+) -> tuple[Voice, bool]:
+    """A name that is already known gets one more sample. Also says whether the voice is new."""
+    hold_voices(db)
+    voice, is_new = _voice_named(db, viewer, name)
+    for voiceprint in prints:
+        voiceprint.voice_id = voice.id
+    db.add_all(prints)
+    match_speakers(db)
+    return voice, is_new
+
+
+def changeable_speaker(db: Session, viewer: Viewer, item_id: str, number: int) -> Speaker:
+    hold_voices(db)
+    item = changeable_item(db, viewer, item_id)
+    speaker = next((each for each in item.speakers if each.number == number), None)
+    if speaker is None:
+        raise NotFoundError("The item has no such speaker.")
+    mark_changed(db, item)
+    return speaker
+
+
+def name_speaker(db: Session, viewer: Viewer, speaker: Speaker, name: str) -> None:
+    """Giving another name than the one that it had is a rejection of that one."""
+    voice, _ = _voice_named(db, viewer, name)
+    if speaker.voice_id not in (None, voice.id):
+        db.merge(Rejection(speaker_id=speaker.id, voice_id=speaker.voice_id))
+    db.execute(delete(Rejection).filter_by(speaker_id=speaker.id, voice_id=voice.id))
+    speaker.voice, speaker.is_confirmed, speaker.confidence = voice, True, None
+    match_speakers(db)
+
+
+def reject(db: Session, speaker: Speaker) -> None:
+    if speaker.voice_id is None:
+        raise ConflictError("This speaker has no name to reject.")
+    db.merge(Rejection(speaker_id=speaker.id, voice_id=speaker.voice_id))
+    speaker.voice, speaker.is_confirmed, speaker.confidence = None, False, None
+    match_speakers(db)
+
+
+def rename(db: Session, viewer: Viewer, voice_id: int, name: str) -> None:
+    voice, name = _changeable_voice(db, viewer, voice_id), checked_name(name)
+    if db.scalar(select(Voice).where(Voice.folded_name == name.casefold(), Voice.id != voice.id)):
+        raise ConflictError(f"Another voice is named {name}. If they are the same, merge them.")
+    voice.name, voice.folded_name = name, name.casefold()
+
+
+def merge(db: Session, viewer: Viewer, voice_id: int, into_id: int) -> None:
+    voice, into = (_changeable_voice(db, viewer, each) for each in (voice_id, into_id))
+    if voice is into:
+        raise BadInputError("A voice can't be merged into itself.")
+    for table in (Voiceprint, Speaker):
+        db.execute(update(table).where(table.voice_id == voice.id).values(voice_id=into.id))
+    for speaker_id in db.scalars(select(Rejection.speaker_id).filter_by(voice_id=voice.id)).all():
+        db.merge(Rejection(speaker_id=speaker_id, voice_id=into.id))
+    match_speakers(db)
+
+
+def forget(db: Session, viewer: Viewer, voice_id: int) -> None:
+    """Its samples go, and its speakers are nameless again."""
+    voice = _changeable_voice(db, viewer, voice_id)
+    nameless = {"voice_id": None, "is_confirmed": False, "confidence": None}
+    db.execute(update(Speaker).where(Speaker.voice_id == voice.id).values(nameless))
+    db.execute(delete(Voice).where(Voice.id == voice.id))
+    match_speakers(db)
+
+
+def _changeable_voice(db: Session, viewer: Viewer, voice_id: int) -> Voice:
+    """The index holds its name, so its items are noted as changed."""
+    hold_voices(db)
+    voice = visible_voice(db, viewer, voice_id)
+    if not viewer.may_change(voice):
+        raise NotAllowedError("Only whoever named the voice, or an administrator, may change it.")
+    mark_all_changed(db, set(db.scalars(select(Speaker.item_id).filter_by(voice_id=voice.id))))
+    return voice
+
+
+def _voice_named(db: Session, viewer: Viewer, name: str) -> tuple[Voice, bool]:
+    name = checked_name(name)
+    if known := db.scalar(select(Voice).where(Voice.folded_name == name.casefold())):
+        return known, False
+    voice = Voice(name=name, folded_name=name.casefold(), owner_id=viewer.id, named_at=time.time())
+    db.add(voice)
+    db.flush()
+    return voice, True

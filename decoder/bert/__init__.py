@@ -1,0 +1,1 @@
+"""BERT encoders in 8 bits: one finds names, and one gives texts their meaning as vectors."""

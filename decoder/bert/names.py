@@ -1,0 +1,58 @@
+"""People, places and organisations in English text."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Encoding
+
+from decoder.bert.network import Bert
+from decoder.protocol import Name, NameKind, Names
+
+MAX_TOKENS = 512
+KINDS: dict[str, NameKind] = {"PER": "person", "LOC": "place", "ORG": "organisation"}
+SURE_ABOVE = 0.75
+
+
+class NameEngine:
+    def __init__(self, name: str, folder: Path, threads: int) -> None:
+        self._name, self._bert = name, Bert(folder, threads, MAX_TOKENS)
+        self._labels: list[str] = json.loads((folder / "labels.json").read_text())
+
+    def find(self, texts: Sequence[str]) -> Names:
+        tagged = self._bert.read([_in_mixed_case(text) for text in texts])
+        return Names(model=self._name, names=[list(self._names(*each)) for each in tagged])
+
+    def _names(self, tokens: Encoding, chances: NDArray[np.float32]) -> Iterator[Name]:
+        """A word is what its first token says. Words join while they go on with one name."""
+        runs: list[tuple[str, int, int, list[float]]] = []
+        for word, group in groupby(range(len(tokens)), tokens.word_ids.__getitem__):
+            first, *others = group
+            if word is None:
+                continue
+            mark, _, kind = self._labels[chances[first].argmax()].partition("-")
+            sure = sum(
+                c
+                for c, label in zip(chances[first], self._labels, strict=True)
+                if label[2:] == kind
+            )
+            start, end = (
+                tokens.token_to_chars(first)[0],
+                tokens.token_to_chars((others or [first])[-1])[1],
+            )
+            if runs and runs[-1][0] == kind and (mark == "I" or runs[-1][2] == start):
+                runs[-1] = (kind, runs[-1][1], end, [*runs[-1][3], sure])
+            else:
+                runs.append((kind, start, end, [sure]))
+        for kind, start, end, sureness in runs:
+            if kind in KINDS and end - start > 1 and np.mean(sureness) > SURE_ABOVE:
+                yield Name(kind=KINDS[kind], start=start, end=end)
+
+
+def _in_mixed_case(text: str) -> str:
+    """The model takes any word in capitals for an organisation, and captions are all capitals."""
+    titled = text.title()
+    return titled if text.isupper() and len(titled) == len(text) else text

@@ -1,0 +1,1 @@
+"""Who is speaking: vectors that tell voices apart, and an estimate of each voice's gender."""

@@ -1,0 +1,1 @@
+"""Documents and pictures. They are opened in a child process, under limits."""

@@ -1,0 +1,1 @@
+"""Written text, from documents or from the screen, made into segments."""

@@ -1,0 +1,1 @@
+"""Shots, key frames, and the text that a video shows."""
