@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.recordings import all_clips, over_telephone, read
+from benchmarks.targets import conclude
 from decoder.activity import SpeechDetector
 from decoder.settings import DecoderSettings
 from decoder.store import RESEMBLYZER, ModelStore
@@ -81,8 +82,7 @@ def main(corpus: Path, save: bool = False) -> None:
         slopes, bias = fit(timbres, truth == "female", list(speakers))
         fitted = {"bias": round(bias, 4), "weights": slopes.round(4).tolist()}
         Path(str(GENDER_FILE)).write_text(json.dumps(fitted) + "\n")
-    if not is_met:
-        raise SystemExit("Target missed")
+    conclude({"right and answered": is_met})
 
 
 if __name__ == "__main__":

@@ -110,6 +110,17 @@ class Server:
     def stage(self, item_id: str, name: str) -> Any:
         return next(s for s in self.get(f"/items/{item_id}")["stages"] if s["name"] == name)
 
+    def through(self, item_id: str, name: str) -> Any:
+        """Wait for one stage, and spare the machine those that are left."""
+
+        def ended() -> Any:
+            stage = self.stage(item_id, name)
+            return stage if stage["status"] in ("done", "failed") else None
+
+        stage = eventually(ended, 900)
+        self.api.post(f"/items/{item_id}/cancel")
+        return stage
+
     def segments(self, item_id: str) -> list[Any]:
         return list(self.get(f"/items/{item_id}/segments")["results"])
 

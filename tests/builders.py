@@ -4,19 +4,27 @@ import io
 import itertools
 import re
 import secrets
+import zlib
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from sqlalchemy import select
 
 from archive import drafts
 from archive.access import Viewer
 from archive.details import Details
+from archive.items import segments_of
 from archive.jobs import JobPlan
 from archive.media_info import AudioTrack, MediaInfo
 from archive.outbox import mark_changed
 from archive.search.indexer import index_pending
-from archive.tables import Item, Segment, User
+from archive.search.request import Search
+from archive.search.results import Searcher
+from archive.search.vectors import Probe, quantised
+from archive.tables import Item, PassageVectors, Segment, Speaker, User, Voiceprint
+from archive.voices import naming
+from archive.voices.matching import match_speakers
 from benchmarks.recordings import RATE, ffmpeg, read, silence, write
 
 PICTURE = ("-f", "lavfi", "-i", "testsrc2=size=320x180:rate=10")
@@ -80,7 +88,7 @@ def plan(stage, *needs, queue="media"):
     return JobPlan(stage, queue, needs)
 
 
-def add_sentences(archive, item_id, *sentences, language="en"):
+def add_sentences(archive, item_id, *sentences, language="en", **columns):
     """Each is a text, or a text and its English. They start 10 s apart; a word takes 0.5 s."""
     with archive.database.write() as db:
         for number, sentence in enumerate(sentences):
@@ -101,11 +109,63 @@ def add_sentences(archive, item_id, *sentences, language="en"):
                     model="written",
                     english=english,
                     english_kind=english and "machine",
+                    **columns,
                 )
             )
         item = db.get(Item, item_id)
         item.language_amounts = {language: 1000}
         mark_changed(db, item)
+
+
+def direction(*names, width=384):
+    """A unit vector that is far from any other name's, and half way between two."""
+    total = sum(np.random.default_rng(zlib.crc32(n.encode())).normal(size=width) for n in names)
+    return total / np.linalg.norm(total)
+
+
+def probe_for(*names):
+    return Probe("test", quantised(direction(*names)))
+
+
+def add_vectors(archive, item_id, *meanings):
+    """One for each of the item's first segments: a name, or several."""
+    with archive.database.write() as db:
+        ids = [segment.id for segment in db.scalars(segments_of(item_id))][: len(meanings)]
+        vectors = quantised(np.array([direction(*each.split()) for each in meanings])).tobytes()
+        db.add(PassageVectors(item_id=item_id, model="test", segment_ids=ids, vectors=vectors))
+        mark_changed(db, db.get(Item, item_id))
+
+
+def voiceprint(sound):
+    vector = direction(*sound.split()).astype(np.float16).tobytes()
+    return Voiceprint(model="test", rank=0, vector=vector, bar=0.8)
+
+
+def add_speaker(
+    archive, viewer, item_id, segments=slice(None), name=None, sound=None, gender="female"
+):
+    with archive.database.write() as db:
+        speaker = Speaker(
+            item_id=item_id,
+            number=len(db.scalars(select(Speaker).filter_by(item_id=item_id)).all()) + 1,
+            turns=[[0, 1000]],
+            speech_ms=1000,
+            model="test",
+            estimated_gender=gender,
+            voiceprints=[voiceprint(sound or name or secrets.token_hex(4))],
+        )
+        db.add(speaker)
+        db.flush()
+        for segment in db.scalars(segments_of(item_id)).all()[segments]:
+            segment.speaker_id = speaker.id
+        mark_changed(db, db.get(Item, item_id))
+        naming.name_speaker(db, viewer, speaker, name) if name else match_speakers(db, item_id)
+
+
+def find(archive, viewer, text, limit=20, offset=0, probe=None, filters=None, **options):
+    asked = Search(text, tuple((filters or {}).items()), **options)
+    with archive.database.read() as db:
+        return Searcher(archive, db, viewer, asked, lambda texts: probe).results(limit, offset, 20)
 
 
 def index_all(archive):

@@ -8,6 +8,7 @@ from app.stack.private import private_servers
 from archive.settings import Settings
 from archive.store import Archive
 from benchmarks.server import SERVE, Server, survivors
+from tests.builders import add_user
 
 settings.register_profile(
     "seeded",
@@ -75,3 +76,8 @@ def open_archive(request, tmp_path):
 @pytest.fixture
 def archive(stack, open_archive):
     return open_archive(stack)
+
+
+@pytest.fixture
+def ana(archive):
+    return add_user(archive)

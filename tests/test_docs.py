@@ -3,7 +3,7 @@ from pathlib import Path
 
 from app.cli import cli
 from app.web import FEATURES
-from archive.search.index import TEXT_FIELDS
+from archive.search.query import QUERY_FIELDS
 from archive.settings import Settings
 from decoder.settings import DecoderSettings
 
@@ -27,4 +27,4 @@ def test_every_route_command_and_search_field_is_documented():
     assert absent_from("api.md", [re.sub(r"\{\w+\}", "{id}", line) for line in lines]) == []
     commands = [f"haystack {each.callback.__name__}" for each in cli.registered_commands]
     assert absent_from("api.md", commands) == []
-    assert absent_from("guide.md", [f"`{field}:`" for field in TEXT_FIELDS]) == []
+    assert absent_from("guide.md", [f"`{field}:`" for field in QUERY_FIELDS]) == []

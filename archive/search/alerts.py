@@ -87,7 +87,7 @@ def raise_alerts(archive: Archive, indexed: Sequence[Item]) -> None:
     ids, due = [item.id for item in settled], []
     with archive.database.read() as db:
         pairs = select(Alert.search_id, Alert.item_id).where(Alert.item_id.in_(ids))
-        raised = set(db.execute(pairs).tuples())
+        raised = set(map(tuple, db.execute(pairs)))
         for saved in db.scalars(select(SavedSearch)).all() if settled else ():
             new = [i.id for i in settled if i.ingested_at > saved.saved_at]
             if new := [item_id for item_id in new if (saved.id, item_id) not in raised]:

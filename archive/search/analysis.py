@@ -44,6 +44,8 @@ _OPTIONAL = regex.compile(
 )
 _LOOK_ALIKES = str.maketrans("’ٱىیېےۍکڪةۃہھەۂıøłđ", "'ايييييككههههههiold")
 _ARABIC_ARTICLE = regex.compile(r"^(?:[وف]?(?:[بك]?ال|لل)(?=..))+")
+# The stemmer alone parts "ciudad" from "ciudades", and "gobierno" from "gobiernos".
+_SPANISH_PLURAL = regex.compile(r"(?<=..[dlnrjy])es$|(?<=..[^aeious]|..[^m]o)s$")
 _ARABIC, _HAN = regex.compile(r"\p{Arabic}"), regex.compile(r"\p{Han}")
 
 _LATIN, _UNSPACED_LETTER = regex.compile(r"\p{Latin}"), regex.compile(f"[{_UNSPACED}]")
@@ -99,7 +101,7 @@ def stem(word: str, is_spanish: bool) -> str:
     with _stemmer_lock:
         if not is_spanish:
             return str(_english.stemWord(word))
-        root = str(_spanish.stemWord(word))
+        root = str(_spanish.stemWord(_SPANISH_PLURAL.sub("", word)))
     # Without its accent the stemmer leaves the i of "comía"; and it parts "voz" from "voces".
     root = root.removesuffix("i") if len(root) > 3 else root
     return (f"{root[:-1]}c" if root.endswith("z") else root) + SPANISH_MARK

@@ -35,7 +35,7 @@ def parse_range(field: str, text: str) -> Range:
             low, high = (None if end in ("", "*") else read(end) for end in ends)
             found = low[0] if low else 0, high[field != "duration"] if high else LATEST
         else:
-            first, last = read(bare)
+            first, last = read(bare.strip())
             # A date stands for a whole stretch, but "over 10 minutes" starts right after them.
             edge = first if field == "duration" else last
             after, before = {">": edge + 1, ">=": first}, {"<": first - 1, "<=": edge}

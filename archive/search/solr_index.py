@@ -34,15 +34,13 @@ class SolrIndex:
         )
 
     def counts(self, queries: Sequence[Query], readers: tuple[str, ...]) -> list[int]:
-        each = {
-            f"q{number}": {"type": "query", "q": "*:*", "domain": {"filter": compiled(query)}}
-            for number, query in enumerate(queries)
-        }
-        found = self._over_all(readers, each)
-        return [found.get(name, {}).get("count", 0) for name in each]
+        named = {f"q{number}": compiled(query) for number, query in enumerate(queries)}
+        each = {n: {"type": "query", "q": "*:*", "domain": {"filter": {"param": n}}} for n in named}
+        found = self._over_all(readers, facet=each, queries=named)
+        return [found.get(name, {}).get("count", 0) for name in named]
 
     def extent(self, readers: tuple[str, ...]) -> Extent:
-        found = self._over_all(readers, {"ms": "sum(duration_ms)", GAPS: _counting(GAPS, 10)})
+        found = self._over_all(readers, facet={"ms": "sum(duration_ms)", GAPS: _counting(GAPS, 10)})
         return Extent(found["count"], max(0, round(found.get("ms", 0))), dict(_counts(found, GAPS)))
 
     def dictionary(self, prefix: str, limit: int) -> list[str]:
@@ -72,9 +70,9 @@ class SolrIndex:
     def close(self) -> None:
         self._core.close()
 
-    def _over_all(self, readers: tuple[str, ...], facet: Json) -> Json:
+    def _over_all(self, readers: tuple[str, ...], **request: Json) -> Json:
         asked = {"query": compiled(EVERYTHING), "filter": one_of("readers", readers), "limit": 0}
-        return dict(self._core.select(**asked, facet=facet).get("facets", {"count": 0}))
+        return dict(self._core.select(**asked, **request).get("facets", {"count": 0}))
 
 
 def _counting(name: str, size: int) -> Json:

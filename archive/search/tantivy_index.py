@@ -19,7 +19,6 @@ WRITER_BYTES = 128 * 2**20
 # Tantivy leaves only one position between values, but a stop word takes up one too.
 GAP = f"{FILLER} " * (MAX_SLOP + 2)
 SPARE_HITS = 10
-LAST_CHARACTER = "\U0010ffff"
 
 
 def _schema() -> tantivy.Schema:
@@ -145,10 +144,8 @@ class TantivyIndex:
             case asked.AnyWord(field, words):
                 return make.term_set_query(schema, f"{field}_words", words)
             case asked.WordPrefix(field, prefix):
-                ends = prefix, prefix + LAST_CHARACTER
-                return make.range_query(
-                    schema, f"{field}_words", FieldType.Text, *ends, True, True, True
-                )
+                escaped = "".join(f"\\x{{{ord(character):x}}}" for character in prefix)
+                return make.regex_query(schema, f"{field}_words", f"{escaped}.*")
             case asked.Label(name, value):
                 return make.term_query(schema, f"{name}_facet", value, "basic")
             case asked.Ids(ids):

@@ -15,7 +15,7 @@ from decoder.voice.wespeaker import WeSpeaker
 # Over a telephone, voices are this much closer to one another.
 TELEPHONE_SCALE = 0.9
 # The cosine above which two prints, each of endless speech, are one voice.
-SAME_CLEAR, SAME_TELEPHONE, SAME_WESPEAKER = 0.85, 0.91, 0.6
+SAME_CLEAR, SAME_TELEPHONE, SAME_WESPEAKER = 0.84, 0.9, 0.6
 # Noise pulls a short print away from every other, as if this much of it were not the voice.
 NOISE_S = 0.55
 # Shorter prints than this get no further allowance, and so are seldom matched.

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from archive.search.analysis import terms, tokens
+from archive.search.analysis import stem, terms, tokens, words
 
 
 @pytest.mark.parametrize(
@@ -20,6 +20,8 @@ from archive.search.analysis import terms, tokens
         ("歷史研究", "历史研究"),
         ("كتاب", "کتاب"),
         ("الكِتَــاب", "كتاب"),
+        ("الألمانية", "ألمانية"),
+        ("نۓ", "نئے"),
         ("أحمد", "احمد"),
         ("علي", "علی"),
         ("کتاب\u200cها", "کتابها"),
@@ -37,9 +39,27 @@ def test_each_chinese_character_is_a_term_even_beside_latin():
     assert terms("去北京3天iPhone。") == ["去", "北", "京", "3", "天", "iphon"]
 
 
+@pytest.mark.parametrize(
+    "forms",
+    [
+        "ciudad ciudades",
+        "voz voces",
+        "anunció anunciar anunciaron",
+        "comía comer",
+        "nación naciones",
+    ],
+)
+def test_spanish_forms_share_a_stem(forms):
+    assert len({stem(word, True) for word in words(forms)}) == 1
+
+
 @given(st.text())
-def test_any_text_gives_ordered_tokens_that_an_engine_can_split_on_spaces(text):
-    found = list(tokens(text))
-    edges = [edge for token in found for edge in (token.start, token.end)]
-    assert edges == sorted(edges)
-    assert " ".join(token.term for token in found).split() == [token.term for token in found]
+def test_any_text_gives_placed_words_that_an_engine_can_split_on_spaces(text):
+    written, spans = tokens(text)
+    assert [text[start:end] for start, end in spans] == written
+    assert " ".join(words(text)).split() == list(words(text))
+
+
+def test_no_letter_folds_to_a_sign_that_means_something_to_the_index():
+    folded = "".join(words(" ".join(map(chr, range(0x20000)))))
+    assert set(folded).isdisjoint('"\\_$#:')

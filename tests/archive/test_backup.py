@@ -8,9 +8,18 @@ from archive.backup.rows import LEFT_OUT
 from archive.backup.snapshot import take_snapshot
 from archive.errors import BadInputError, ConflictError, HaystackError
 from archive.items import delete_item
-from archive.search.results import Search, search
 from archive.tables import Base, Job
-from tests.builders import add_item, add_sentences, add_user, index_all, plan
+from tests.builders import (
+    add_item,
+    add_sentences,
+    add_speaker,
+    add_user,
+    add_vectors,
+    find,
+    index_all,
+    plan,
+    probe_for,
+)
 
 
 @pytest.fixture
@@ -33,6 +42,8 @@ def test_everything_comes_back_on_the_other_stack(stack, archive, open_archive, 
     item_id = add_item(archive, ana, [plan("first")], content=b"bytes", title="采访", source="a")
     add_item(archive, ana, content=b"bytes", source="b")
     add_sentences(archive, item_id, ("el río rojo", "the red river"), language="es")
+    add_speaker(archive, ana, item_id, name="Eva")
+    add_vectors(archive, item_id, "river")
     with archive.database.write() as db:
         accounts.create_api_token(db, "script")
     take_snapshot(archive, repository)
@@ -42,8 +53,8 @@ def test_everything_comes_back_on_the_other_stack(stack, archive, open_archive, 
     assert every_row(other) == every_row(archive)
     assert other.media.original(item_id).read_bytes() == b"bytes"
     index_all(other)
-    with other.database.read() as db:
-        assert search(other, db, ana, Search("river 采访 source:b", {}, 5, 0, 5)).total == 1
+    assert find(other, ana, "river title:采访 source:b speaker:Eva").total == 1
+    assert find(other, ana, "stream", mode="meaning", probe=probe_for("river")).total == 1
     add_sentences(other, add_item(other, add_user(other, "ben"), [plan("first")]), "ids go on")
     with pytest.raises(ConflictError, match="already has items"):
         restore(other, repository)

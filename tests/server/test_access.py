@@ -9,6 +9,7 @@ import pytest
 from tests.builders import quiet_file
 
 PAGES = ["/", "/search", "/upload", "/items/x", "/items/x/progress", "/api/v1/openapi.json"]
+PAGES += ["/voices", "/voices/1", "/inbox", "/search/list", "/search/moments/x"]
 
 
 def test_every_route_but_the_health_check_needs_credentials(server, tmp_path):

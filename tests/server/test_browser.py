@@ -1,9 +1,7 @@
-import re
-
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.chromium import NAME, PASSWORD, PLAY_FROM, chromium, signed_in_page
+from benchmarks.chromium import NAME, PASSWORD, PLAY_FROM
 from benchmarks.recordings import ffmpeg
 from tests.builders import PICTURE, TONE, made_by_ffmpeg, quiet_file, recording
 
@@ -13,24 +11,6 @@ DROP = """([name, bytes]) => {
     dataTransfer.items.add(new File([new Uint8Array(bytes)], name));
     document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
 }"""
-expect.set_options(timeout=90_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser, server):
-    page, faults = signed_in_page(browser, server), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda note: "Content Security" in note.text and faults.append(note.text))
-    page.on("request", lambda r: re.match(f"{server.url}|data:", r.url) or faults.append(r.url))
-    yield page
-    page.close()
-    assert faults == []
 
 
 def position(page):

@@ -57,8 +57,7 @@ def cut_before_its_index(path):
     [
         (lambda path: path.write_bytes(b""), 422, "empty"),
         (lambda path: path.write_text("Dear all,\n" * 50), 415, "not in a video or audio format"),
-        (lambda path: path.write_bytes(b"%PDF-1.7\n" * 50), 415, "PDF files are not supported"),
-        (lambda p: made_by_ffmpeg(p, *PICTURE, "-frames:v", "1", "-f", "apng"), 415, "PNG files"),
+        (lambda path: path.write_bytes(b"\x1f\x8b\x08" + bytes(99)), 415, "GZ files are not"),
         (
             lambda path: path.write_bytes(b"RIFF\0\0\0\0WAVE" + bytes(99)),
             422,

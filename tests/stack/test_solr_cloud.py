@@ -7,11 +7,20 @@ from app.stack.server import free_port
 from app.stack.solr import solr_environment
 from archive import programs
 from archive.items import delete_item
+from archive.search import solr_core
 from archive.search.indexer import queue_differences
-from archive.search.results import Search, search
 from archive.settings import Settings
+from archive.store import Archive
 from benchmarks.server import eventually
-from tests.builders import add_item, add_sentences, add_user, index_all
+from tests.builders import (
+    add_item,
+    add_sentences,
+    add_user,
+    add_vectors,
+    find,
+    index_all,
+    probe_for,
+)
 from workers.children import Child
 
 
@@ -24,7 +33,9 @@ def port_with_room_for_zookeeper():
     return port
 
 
-def test_a_collection_of_two_shards_is_created_and_searched_as_one(open_archive, tmp_path):
+def test_a_collection_of_two_shards_is_created_and_searched_as_one(
+    open_archive, tmp_path, monkeypatch
+):
     program, port = (
         programs.require(programs.SOLR, Settings()),
         eventually(port_with_room_for_zookeeper),
@@ -39,15 +50,27 @@ def test_a_collection_of_two_shards_is_created_and_searched_as_one(open_archive,
         ids = [add_item(archive, ana, title=f"n{n}", source=f"s{n % 2}") for n in range(25)]
         for item_id in ids[5:]:
             add_sentences(archive, item_id, "we crossed the red", "river at dawn")
+            add_vectors(archive, item_id, "river")
         index_all(archive)
         delete_item(archive, ana, ids.pop())
         index_all(archive)
 
         shards = httpx2.get(f"{root}/media/select?q=*:*&shards.info=true").json()["shards.info"]
         assert [shard["numFound"] > 0 for shard in shards.values()] == [True, True]
-        with archive.database.read() as db:
-            asked = [Search('"red river" -n5', {}, 10, offset, 5) for offset in (0, 10)]
-            pages = [search(archive, db, ana, each) for each in asked]
-        assert sorted(hit.item.id for page in pages for hit in page.hits) == sorted(ids[6:])
+        pages = [find(archive, ana, '"red river" -n5', limit=10, offset=n) for n in (0, 10)]
+        assert sorted(hit.item_id for page in pages for hit in page.hits) == sorted(ids[6:])
         assert dict(pages[0].facets["source"]) == {"s0": 9, "s1": 9}
         assert queue_differences(archive) == 0
+        assert find(archive, ana, "rivr~ OR daw*").total == 19
+        assert find(archive, ana, "rivr").suggestion == "river"
+        by_meaning = find(
+            archive, ana, "stream source:s1", mode="meaning", probe=probe_for("river")
+        )
+        assert by_meaning.total == 10
+
+        monkeypatch.setattr(solr_core, "SCHEMA_NAME", "a later one")
+        status = f"{root}/admin/cores?action=STATUS"
+        started = {core["startTime"] for core in httpx2.get(status).json()["status"].values()}
+        assert find(Archive(archive.settings), ana, "dawn").total == 19
+        reloaded = {core["startTime"] for core in httpx2.get(status).json()["status"].values()}
+        assert started.isdisjoint(reloaded), "another version's schema is replaced"

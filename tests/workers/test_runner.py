@@ -73,7 +73,7 @@ def test_one_failed_stage_leaves_the_others_and_can_be_retried(archive, ana):
     done = ("done", None)
     assert state(archive, item_id) == ("partial", [done, ("failed", "No good."), done])
     with archive.database.write() as db:
-        jobs.retry(changeable_item(db, ana, item_id))
+        jobs.retry(db, changeable_item(db, ana, item_id))
     drain(runner(archive, first=raising(AssertionError()), third=raising(AssertionError())))
     assert state(archive, item_id)[1] == [done] * 3
 
@@ -189,7 +189,7 @@ def test_cancelling_stops_a_running_stage_and_a_retry_resumes_it(archive, ana):
         running.result(10)
     assert state(archive, item_id) == ("cancelled", [("cancelled", None)] * 3)
     with archive.database.write() as db:
-        jobs.retry(changeable_item(db, ana, item_id))
+        jobs.retry(db, changeable_item(db, ana, item_id))
     drain(runner(archive, first=lambda task: seen.append(task.checkpoint) or Outcome()))
     assert (seen, state(archive, item_id)[1]) == ([{"at": 7}], [("done", None)] * 3)
 

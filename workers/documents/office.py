@@ -59,7 +59,7 @@ def read_pptx(file: BinaryIO) -> Iterator[Page]:
 def read_xlsx(file: BinaryIO) -> Iterator[Page]:
     from python_calamine import CalamineWorkbook
 
-    workbook = CalamineWorkbook.from_filelike(file)
+    workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
     for name in workbook.sheet_names:
         rows = workbook.get_sheet_by_name(name).to_python()
         yield from flowed([name, *(text for row in rows for text in _row_texts(row))], LONGEST_PAGE)

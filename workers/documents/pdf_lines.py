@@ -15,7 +15,7 @@ from workers.text.scripts import RIGHT_TO_LEFT, is_right_to_left
 
 # PDFium joins the halves of a hyphenated word, and leaves one of these between them.
 JOINED_HYPHENS = dict.fromkeys((0x02, 0xFFFE))
-WORD_GAP = 0.2
+WORD_GAP = 0.19
 _LEFTWARD = RIGHT_TO_LEFT.pattern
 _RIGHTWARD = r"\p{Bidi_Class=L}"
 NUMBER = r"\d+(?:[.,:/٫٬]\d+)*"
@@ -67,6 +67,9 @@ def _rows(text_page: Any) -> list[list[Glyph]]:
         if raw.FPDFText_IsGenerated(text_page, index):
             continue
         glyph = _glyph(text_page, index)
+        # A space with no width has no telling place. The gap that it stands for is seen anyway.
+        if glyph.character.isspace() and glyph.left == glyph.right:
+            continue
         first = rows[-1][0] if rows else None
         if first and abs(glyph.baseline - first.baseline) <= 0.6 * max(first.height, glyph.height):
             rows[-1].append(glyph)
@@ -77,7 +80,8 @@ def _rows(text_page: Any) -> list[list[Glyph]]:
 
 def _line(row: list[Glyph]) -> TextLine:
     letters = [glyph for glyph in row if not unicodedata.combining(glyph.character)] or row
-    height = sorted(glyph.height for glyph in letters)[len(letters) // 2]
+    # Some files give a letter only the box of its ink, so the taller ones tell the line's height.
+    height = sorted(glyph.height for glyph in letters)[len(letters) * 9 // 10]
 
     def place(glyph: Glyph) -> tuple[float, bool]:
         """A vowel mark goes just left of its letter, so that it follows it once turned round."""

@@ -17,7 +17,8 @@ FIRST_CLASS_LEAD = 1.5
 ESTABLISHED_LEAD = 3
 SAME_PARAGRAPH_LEAD = 1
 SURE_LEAD = 2
-FOREIGN_LETTER = regex.compile(r"[\p{L}--[A-Za-z]]", regex.V1)
+ACCENTED = regex.compile(r"[\p{Latin}--[A-Za-z]]", regex.V1)
+LATIN = regex.compile(r"\p{Latin}")
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 HAN = regex.compile(r"\p{Han}")
 
@@ -50,16 +51,17 @@ class LanguageGuesser:
             return "ja" if is_japanese else "zh"
         # The identifier treats overlapping pieces of words as separate evidence.
         damping = math.sqrt(len(text.encode()))
+        ranked = _identifier().rank(text)
         scores = {
-            code: score / damping
+            code: (score - ranked[0][1]) / damping
             + FIRST_CLASS_LEAD * (code in FIRST_CLASS)
             + SAME_PARAGRAPH_LEAD * (code == around)
             + ESTABLISHED_LEAD
             * math.sqrt(self._letters[code] / max(usual, 1))
             * min(1, SENTENCE_LETTERS / letters)
-            for code, score in _identifier().rank(text)
+            for code, score in ranked
         }
         # Code, addresses and part numbers are in no language, and need no translation.
-        if not FOREIGN_LETTER.search(text):
+        if not ACCENTED.search(text) and 2 * len(LATIN.findall(text)) > letters:
             scores[ENGLISH] += SURE_LEAD * min(1, SENTENCE_LETTERS / letters)
         return str(max(scores, key=scores.__getitem__))

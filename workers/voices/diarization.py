@@ -19,7 +19,7 @@ from workers.voices.windows import Window, voice_windows
 
 WINDOWS_PER_REQUEST = 128
 # A pause no longer than this is part of the turn.
-TURN_PAUSE_MS = 1000
+TURN_PAUSE_MS = 2000
 PRINT_WINDOWS = 30
 # Below this, the estimate was wrong too often to be given.
 SURE_LOGIT = 0.5
