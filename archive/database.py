@@ -8,6 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import from_json
 from sqlalchemy import URL, Connection, Double, create_engine, event, func, make_url, select
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import Session, sessionmaker
@@ -42,8 +43,9 @@ def sqlite_url(file: Path) -> URL:
 class Database:
     def __init__(self, url: str | URL) -> None:
         url = make_url(url)
+        options: dict[str, Any] = {"hide_parameters": True, "json_deserializer": from_json}
         if url.get_backend_name() == "sqlite":
-            self.engine = create_engine(url, max_overflow=-1, hide_parameters=True)
+            self.engine = create_engine(url, max_overflow=-1, **options)
             event.listen(self.engine, "connect", _configure_sqlite)
             event.listen(self.engine, "begin", _begin_sqlite)
             reader = self.engine
@@ -52,8 +54,8 @@ class Database:
                 url.set(drivername="postgresql+psycopg"),
                 max_overflow=20,
                 pool_pre_ping=True,
-                hide_parameters=True,
                 connect_args={"connect_timeout": 5},
+                **options,
             )
             # As under SQLite, a reader sees one state of the archive throughout.
             reader = self.engine.execution_options(isolation_level="REPEATABLE READ")

@@ -1,5 +1,6 @@
 """The archive's three parts, opened from the settings."""
 
+import gc
 import time
 from contextlib import suppress
 from functools import cached_property
@@ -17,10 +18,14 @@ if TYPE_CHECKING:
 
 SQLITE_FILE = "haystack.db"
 INDEX_FOLDER = "index"
+# A transcript is a great many small lists, and Python's default has it look for cycles among them
+# for a fifth of the time that indexing takes.
+OBJECTS_PER_COLLECTION = 50_000
 
 
 class Archive:
     def __init__(self, settings: Settings) -> None:
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
         self.settings = settings
         media_root = settings.media_dir or settings.data_dir / "media"
         self.media = MediaFolder(media_root, settings.min_free_space)

@@ -24,7 +24,8 @@ DOCUMENTS_PER_REQUEST = 100
 
 class StockSolr:
     def __init__(self, url: str) -> None:
-        self._http = httpx2.Client(base_url=url, timeout=600)
+        # On a kept connection, a delayed acknowledgement adds 40 ms to most of its replies.
+        self._http = httpx2.Client(base_url=url, timeout=600, headers={"Connection": "close"})
 
     def grow(self, generator: Generator, items: int) -> None:
         held = self._http.get("/select?q=*:*&rows=0").json()["response"]["numFound"]

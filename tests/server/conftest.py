@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from benchmarks.chromium import chromium, signed_in_page
 
-expect.set_options(timeout=90_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")

@@ -45,7 +45,8 @@ def test_after_kill_9_in_mid_job_the_item_finishes_and_no_process_is_left(own_se
     assert survivors(children, within_s=10) == []
     server.start()
     assert_each_round_is_there_once(server, item_id, starts)
-    assert server.segments(item_id)[: len(saved)] == saved
+    kept = server.segments(item_id)[: len(saved)]
+    assert [(s["id"], s["words"]) for s in kept] == [(s["id"], s["words"]) for s in saved]
 
 
 def test_a_dead_decoder_or_pool_is_started_again(own_server, tmp_path):

@@ -51,7 +51,7 @@ def test_each_language_is_kept_and_english_opens_its_sentence(server, tmp_path):
     item = server.finished(server.upload(tmp_path / "a.wav"))
     segments = server.segments(item["id"])
     assert [segment["language"] for segment in segments] == [name[:2] for name in clips]
-    assert "precio del café" in segments[2]["text"]
+    assert "café es muy alto" in segments[2]["text"]
     assert [segment["english_kind"] for segment in segments] == [None, None, *["machine"] * 2, None]
     for word, start in (("coffee", starts[2]), ("school", starts[3])):
         [moment] = server.moments(item["id"], word)

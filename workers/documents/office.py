@@ -59,9 +59,9 @@ def read_pptx(file: BinaryIO) -> Iterator[Page]:
 def read_xlsx(file: BinaryIO) -> Iterator[Page]:
     from python_calamine import CalamineWorkbook
 
-    workbook = CalamineWorkbook.from_filelike(file, load_merged_cells=False)
+    workbook = CalamineWorkbook.from_filelike(file)
     for name in workbook.sheet_names:
-        rows = workbook.get_sheet_by_name(name).to_python()
+        rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
         yield from flowed([name, *(text for row in rows for text in _row_texts(row))], LONGEST_PAGE)
 
 

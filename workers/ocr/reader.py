@@ -19,7 +19,7 @@ LEGIBLE = 0.6
 FRUITLESS_TRIALS = 4
 TRIED_UNASKED = ("ar", "ur", "fa", "ps", "ru", "hi", "he", "ko", "th", "el")
 TRIAL_LINES = 3
-CLEARLY_RIGHT = 0.85
+CLEARLY_RIGHT, UNLIKELY_SCRIPT = 0.85, 0.8
 # In line heights. Less than this is too little to tell a script from a pattern.
 SHORTEST_FOREIGN_TEXT = 4
 
@@ -40,9 +40,16 @@ class PictureReader:
         if _extent(upright) < _extent(lines) / 2 and not is_vertical_script:
             page = page.transpose(Image.Transpose.ROTATE_90)
             lines = self._found(page)
+        if _sureness(lines) > SURE:
+            return self._completed(page, lines)
+        turned = page.transpose(Image.Transpose.ROTATE_180)
+        turned_lines = self._found(turned)
+        if _sureness(turned_lines) > SURE:
+            return self._completed(turned, turned_lines)
         read = self._completed(page, lines)
-        if _extent(read) < _extent(lines) / 2:
-            read = max(read, self.read(page.transpose(Image.Transpose.ROTATE_180)), key=_extent)
+        if _extent(read) * _sureness(read) < LEGIBLE * _extent(lines):
+            rival = self._completed(turned, turned_lines)
+            read = max(read, rival, key=lambda each: _extent(each) * _sureness(each))
         return read
 
     def read(self, picture: Image.Image) -> list[Line]:
@@ -81,13 +88,19 @@ class PictureReader:
                 break
         best = max(scores, key=scores.__getitem__)
         rival = np.mean([line.confidence for line in sample])
-        if scores[best] < max(LEGIBLE, rival - 0.1):
+        # Among so many scripts, one will make something of any pattern.
+        least = LEGIBLE if best in (*self._likely, *TRIED_UNASKED[:4]) else UNLIKELY_SCRIPT
+        if scores[best] < max(least, rival - 0.1):
             self._trials_left -= 1
             return None
         if best in self._likely:
             self._trials_left -= 1
         self._likely = list(dict.fromkeys([best, *self._likely]))
         return best
+
+
+def _sureness(lines: list[Line]) -> float:
+    return sum(line.confidence * line.width for line in lines) / sum((x.width for x in lines), 1e-9)
 
 
 def _extent(lines: list[Line]) -> float:

@@ -11,6 +11,8 @@ BLOCK_WINDOWS = 1500
 RELIABLE_MS = 1200
 # Cosine distances within which windows, and then whole groups, are one voice.
 TIGHT = 0.24
+# Closer than this, they are the same sound played again, which says nothing new about its voice.
+REPLAYED = 0.06
 SAME_VOICE = 0.07
 # How far two windows of one voice usually are from each other.
 USUAL_SCATTER = 0.27
@@ -28,8 +30,10 @@ def cluster(vectors: Floats, spans: NDArray[np.int64], heard_ms: Floats, scale: 
     """Speakers are numbered from 0 as they first appear. Distances are divided by `scale`."""
     reliable = np.flatnonzero(heard_ms >= min(RELIABLE_MS, float(np.median(heard_ms))))
     spoken_ms = spans[:, 1] - spans[:, 0]
+    _, fresh = np.unique(_groups(vectors[reliable], REPLAYED * scale), return_index=True)
+    reliable = reliable[np.sort(fresh)]
     labels = np.zeros(len(vectors), np.intp)
-    labels[reliable] = _tight_groups(vectors[reliable], scale)
+    labels[reliable] = _groups(vectors[reliable], TIGHT * scale)
     follows_pause = np.r_[True, spans[1:, 0] > spans[:-1, 1]]
     costs = np.where(follows_pause, CHANGE_AT_PAUSE_COST, CHANGE_COST) * scale
     trust = (heard_ms / heard_ms.max())[:, None]
@@ -40,12 +44,12 @@ def cluster(vectors: Floats, spans: NDArray[np.int64], heard_ms: Floats, scale: 
     return np.argsort(np.argsort(firsts))[labels]
 
 
-def _tight_groups(vectors: Floats, scale: float) -> Labels:
+def _groups(vectors: Floats, within: float) -> Labels:
     labels = np.zeros(len(vectors), np.intp)
     for block in np.array_split(np.arange(len(vectors)), len(vectors) // BLOCK_WINDOWS + 1):
         if len(block) > 1:
             tree = linkage(vectors[block], "average", "cosine")
-            labels[block] = labels.max() + fcluster(tree, TIGHT * scale, "distance")
+            labels[block] = labels.max() + fcluster(tree, within, "distance")
     return labels
 
 
