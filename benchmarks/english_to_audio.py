@@ -1,6 +1,6 @@
 """From an English query to the right moment in foreign speech, clear and by telephone.
 
-The queries are model-labelled: a model wrote one for each of 60 clips from its reference transcript.
+The queries are model-labelled: a model wrote one for each of 60 clips from its transcript.
 """
 
 import json

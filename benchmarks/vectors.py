@@ -118,9 +118,8 @@ def main(corpus: Path, folder: Path, hours: int = 10_000, full_stack: bool = Fal
         options = {"mode": "meaning", "limit": LIMIT, "moments": MOMENTS}
         sends = [partial(server.api.get, "/search", params={"q": q, **options}) for q in texts]
         first_ms, *times_ms = map(timed_ms, sends)
-        print(
-            f"{items * PER_ITEM:,} perturbed vectors: {summary(times_ms)}; the first {first_ms:.0f} ms"
-        )
+        print(f"{items * PER_ITEM:,} perturbed vectors: {summary(times_ms)}")
+        print(f"The first query, which loads the model: {first_ms:.0f} ms")
         print(f"recall@10 {np.mean(recalls):.3f}; {footprint(server)}")
     finally:
         server.stop()
