@@ -9,14 +9,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.client.commands import COMMANDS
+from app.command_settings import read_settings
 from archive.errors import HaystackError
 
 if TYPE_CHECKING:
-    from archive.settings import Settings
     from archive.store import Archive
 
 cli = typer.Typer(
-    help="Search foreign-language video and audio in English.",
+    help="Search foreign-language video, audio and documents in English.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -24,6 +25,8 @@ cli = typer.Typer(
 )
 tokens = typer.Typer(help="API tokens.", no_args_is_help=True, rich_markup_mode=None)
 cli.add_typer(tokens, name="token")
+accounts = typer.Typer(help="Users.", no_args_is_help=True, rich_markup_mode=None)
+cli.add_typer(accounts, name="user")
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
@@ -33,28 +36,11 @@ FullStack = Annotated[
 LOOPBACK = "127.0.0.1"
 
 
-def _settings() -> "Settings":
-    from pydantic import ValidationError
-
-    from archive.settings import Settings
-    from workers.logs import configure_logging
-
-    configure_logging()
-    try:
-        return Settings()
-    except ValidationError as error:
-        faults = (
-            "".join(f"HAYSTACK_{name}: ".upper() for name in fault["loc"][:1]) + fault["msg"]
-            for fault in error.errors()
-        )
-        raise HaystackError("\n".join(faults)) from None
-
-
 @contextmanager
 def _archive(create: bool = False, full_stack: bool = False) -> Iterator["Archive"]:
     from app.launch.opening import check_exists, opened_archive
 
-    settings = _settings()
+    settings = read_settings()
     if not create:
         check_exists(settings)
     with opened_archive(settings, full_stack) as archive:
@@ -67,7 +53,11 @@ def serve(host: Host = LOOPBACK, port: Port = 8000, full_stack: FullStack = Fals
     """Run all of Haystack on this machine."""
     from app.launch.serve import serve_everything
 
-    serve_everything(_settings(), host, port, full_stack)
+    serve_everything(read_settings(), host, port, full_stack)
+
+
+for command in COMMANDS:
+    cli.command()(command)
 
 
 @cli.command()
@@ -75,7 +65,7 @@ def web(host: Host = LOOPBACK, port: Port = 8000) -> None:
     """Run the full stack's web server alone."""
     from app.launch.parts import run_web
 
-    run_web(_settings(), host, port)
+    run_web(read_settings(), host, port)
 
 
 @cli.command()
@@ -86,7 +76,7 @@ def worker(
     """Run the full stack's workers, for all queues or some."""
     from app.launch.parts import run_workers, slots_for
 
-    run_workers(_settings(), slots_for(queues, concurrency))
+    run_workers(read_settings(), slots_for(queues, concurrency))
 
 
 @cli.command()
@@ -95,7 +85,7 @@ def scheduler() -> None:
     from app.launch.parts import require_services
     from workers.scheduler import run_scheduler
 
-    require_services(settings := _settings())
+    require_services(settings := read_settings())
     run_scheduler(settings)
 
 
@@ -104,7 +94,7 @@ def decoder(host: Host = LOOPBACK, port: Port = 8001) -> None:
     """Run a decoder for the workers to share."""
     from app.launch.parts import run_decoder
 
-    run_decoder(_settings(), host, port)
+    run_decoder(read_settings(), host, port)
 
 
 @cli.command()
@@ -117,9 +107,9 @@ def fetch(
     from app.launch.bundle import fetch_all, install_bundle
 
     if source:
-        install_bundle(_settings(), source)
+        install_bundle(read_settings(), source)
     else:
-        fetch_all(_settings(), full_stack, to)
+        fetch_all(read_settings(), full_stack, to)
 
 
 @cli.command()
@@ -172,7 +162,7 @@ def doctor(
     """Check programs, services, models, disk space and originals, and say how to mend them."""
     from app.operations.doctor import examine
 
-    raise typer.Exit(0 if examine(_settings(), quick) else 1)
+    raise typer.Exit(0 if examine(read_settings(), quick) else 1)
 
 
 @cli.command()
@@ -180,7 +170,7 @@ def ping(url: Annotated[str, typer.Argument()] = "") -> None:
     """A health check: that URL is a live web server or decoder, or else that jobs can be taken."""
     from app.operations.ping import ping_server, ping_services
 
-    ping_server(url) if url else ping_services(_settings())
+    ping_server(url) if url else ping_services(read_settings())
 
 
 @tokens.command("create")
@@ -191,6 +181,19 @@ def create_token(name: str) -> None:
     with _archive(create=True) as archive, archive.database.write() as db:
         token = create_api_token(db, name)
     print(token)
+
+
+@accounts.command("recover")
+def recover_user(
+    name: str,
+    administrator: Annotated[bool, typer.Option("--administrator", help="Make them one.")] = False,
+) -> None:
+    """Print a new password for NAME, enable the account, and end its sessions."""
+    from archive.accounts import recover
+
+    with _archive() as archive, archive.database.write() as db:
+        password = recover(db, name, administrator)
+    print(password)
 
 
 def main() -> None:

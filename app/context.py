@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Generic, TypeVar
 
-from fastapi import Depends, Query, Request
+from fastapi import Depends, Header, Query, Request
 from fastapi import Path as PathParameter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from archive.access import Viewer
+from archive.errors import NotAllowedError
 from archive.store import Archive
 from workers.decoders import Embedder
 
@@ -41,11 +43,32 @@ async def _viewer(request: Request) -> Viewer:
     return viewer
 
 
+async def _administrator(request: Request) -> Viewer:
+    if not (viewer := await _viewer(request)).is_administrator:
+        raise NotAllowedError("This is for administrators.")
+    return viewer
+
+
+def address_of(request: Request) -> str:
+    return request.client.host if request.client else ""
+
+
+def instant(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+ADMINISTRATORS = [Depends(_administrator)]
 ServicesDep = Annotated[Services, Depends(_services)]
 ViewerDep = Annotated[Viewer, Depends(_viewer)]
 Limit = Annotated[int, Query(ge=0, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Number = Annotated[int, PathParameter(ge=0, lt=2**63)]
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+Seconds = Annotated[float, Field(ge=0, le=10**8, allow_inf_nan=False)]
+RequestKey = Annotated[
+    str | None,
+    Header(alias="Idempotency-Key", max_length=255, description="Makes it safe to send again"),
+]
 PageNumber = Annotated[int, Query(ge=1, le=10**6)]
 
 

@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from app.rendering import render
 from archive import errors
@@ -22,6 +23,7 @@ STATUSES: dict[type[Exception], int] = {
     errors.NotAllowedError: 403,
     errors.NotFoundError: 404,
     errors.ConflictError: 409,
+    errors.TooOftenError: 429,
     errors.DiskFullError: 507,
     errors.OutageError: 503,
 }
@@ -29,7 +31,7 @@ DATABASE_AWAY = "The database is not answering. Try again in a moment."
 
 
 def wants_page(request: Request) -> bool:
-    is_api = request.url.path.startswith("/api/")
+    is_api = request.url.path.startswith(("/api/v1/", "/v1/"))
     return not is_api and "text/html" in request.headers.get("accept", "")
 
 
@@ -39,7 +41,13 @@ def problem(
     title = HTTPStatus(status).phrase
     if wants_page(request):
         return render(request, "problem.html", status, title=title, detail=detail)
-    document = {"type": "about:blank", "title": title, "status": status, "detail": detail}
+    # What it quotes of the request may be half of a surrogate pair, which can't be encoded.
+    document = {
+        "type": "about:blank",
+        "title": title,
+        "status": status,
+        "detail": detail.encode(errors="replace").decode(),
+    }
     return JSONResponse(document, status, headers, media_type="application/problem+json")
 
 
@@ -55,6 +63,8 @@ def explain(request: Request, error: Exception) -> Response:
         return problem(request, 503, DATABASE_AWAY)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return problem(request, 507, "The server's disk is full, so the file was not stored.")
+    if isinstance(error, ClientDisconnect):
+        return problem(request, 400, "The connection broke off.")
     for kind, status in STATUSES.items():
         if isinstance(error, kind):
             return problem(request, status, str(error))
@@ -64,5 +74,5 @@ def explain(request: Request, error: Exception) -> Response:
 
 def install_problem_handlers(app: FastAPI) -> None:
     expected = (errors.HaystackError, RequestValidationError, HTTPException, OperationalError)
-    for kind in (*expected, OSError, Exception):
+    for kind in (*expected, ClientDisconnect, OSError, Exception):
         app.add_exception_handler(kind, explain)

@@ -10,11 +10,17 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from pydantic import ByteSize
 
+from app.english import english_label
 from archive.clock_text import clock_text
 from archive.jobs import item_status
-from archive.languages import RIGHT_TO_LEFT, language_name
+from archive.languages import FIRST_CLASS, NAMES, RIGHT_TO_LEFT, language_name
 
-STAGE_LABELS = {"screen": "Screen text", "translate_screen": "Its English", "extract": "Read text"}
+STAGE_LABELS = {
+    "screen": "Screen text",
+    "translate_screen": "Its English",
+    "extract": "Read text",
+    "refresh": "Corrections",
+}
 FIELD_LABELS = {
     "person": "People",
     "place": "Places",
@@ -22,7 +28,6 @@ FIELD_LABELS = {
     "topic": "Topics",
     "gender": "Voice (estimated)",
 }
-ENGLISH_LABELS = {"machine": "Machine translation", "gist": "Rough gist"}
 
 
 def marked_parts(text: str, spans: Sequence[tuple[int, int]]) -> Iterator[tuple[str, bool]]:
@@ -42,6 +47,11 @@ def with_query(request: Request, **changes: str | int | None) -> str:
     return f"{request.url.path}?{urlencode([*kept, *added])}"
 
 
+def moment_text(at: float | datetime) -> str:
+    when = at if isinstance(at, datetime) else datetime.fromtimestamp(at, UTC)
+    return when.strftime("%Y-%m-%d %H:%M UTC")
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or f'{noun}s'}"
 
@@ -58,17 +68,21 @@ _templates.filters |= {
     "clock": clock_text,
     "language": language_name,
     "direction": lambda code: "rtl" if code in RIGHT_TO_LEFT else "ltr",
-    "english_label": ENGLISH_LABELS.__getitem__,
+    "english_label": english_label,
     "status": item_status,
     "size": lambda size: ByteSize(size).human_readable(decimal=True, separator=" "),
-    "moment": lambda at: datetime.fromtimestamp(at, UTC).strftime("%Y-%m-%d %H:%M UTC"),
+    "moment": moment_text,
     "number": "{:,}".format,
     "counted": counted,
     "marked": marked_parts,
     "stage": lambda name: STAGE_LABELS.get(name, name.capitalize()),
     "field": lambda name: FIELD_LABELS.get(name, name.capitalize()),
 }
-_templates.globals["with_query"] = with_query
+_templates.globals |= {
+    "with_query": with_query,
+    "first_class_languages": FIRST_CLASS,
+    "other_languages": sorted(NAMES.keys() - FIRST_CLASS, key=NAMES.__getitem__),
+}
 
 
 def render(request: Request, template: str, status: int = 200, /, **values: Any) -> HTMLResponse:

@@ -7,14 +7,23 @@ from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from app import api_docs, openai_audio
+from app.accounts import own as own_account
 from app.accounts import pages as account_pages
+from app.accounts.auditing import Auditor
 from app.accounts.gate import Gate
+from app.administration import audit, users, webhooks
+from app.batches import api as batch_api
+from app.batches import pages as batch_pages
+from app.collections import api as collections
 from app.context import API, Services
+from app.editing import details, sentences
 from app.exports import api as export_api
 from app.items import api as item_api
 from app.items import files as item_files
 from app.items import findings as item_findings
 from app.items import pages as item_pages
+from app.items import trash
 from app.operations import routes as operations_routes
 from app.problems import install_problem_handlers
 from app.search import api as search_api
@@ -22,24 +31,17 @@ from app.search import pages as search_pages
 from app.search import saved as saved_searches
 from app.uploads import api as upload_api
 from app.uploads import pages as upload_pages
+from app.uploads import tus
 from app.voices import api as voice_api
 from app.voices import pages as voice_pages
 
+# A request is tried against each route in turn, so those that have to be quickest come first.
 FEATURES = (
-    account_pages,
-    upload_api,
-    upload_pages,
-    item_api,
-    item_files,
-    item_findings,
-    item_pages,
-    export_api,
-    voice_api,
-    voice_pages,
-    search_api,
-    search_pages,
-    saved_searches,
-    operations_routes,
+    *(search_api, search_pages, saved_searches),
+    *(upload_api, upload_pages, tus, batch_api, batch_pages),
+    *(item_api, item_files, item_findings, item_pages, trash, export_api),
+    *(details, sentences, collections, voice_api, voice_pages, openai_audio),
+    *(account_pages, own_account, users, audit, webhooks, operations_routes, api_docs),
 )
 PROTECTIVE_HEADERS = {
     "Content-Security-Policy": (
@@ -71,6 +73,8 @@ class ProtectiveHeaders:
 def create_app(services: Services) -> FastAPI:
     app = FastAPI(
         title="Haystack",
+        description=api_docs.DESCRIPTION,
+        generate_unique_id_function=lambda route: route.name,
         version=version("haystack-media"),
         openapi_url=f"{API}/openapi.json",
         # FastAPI's own pages for these load their scripts from a CDN.
@@ -79,10 +83,13 @@ def create_app(services: Services) -> FastAPI:
         telemetry={"auto_configure": False, "tracing": False, "metrics": False, "logs": False},
     )
     app.state.services = services
+    app.add_middleware(Auditor, database=services.archive.database)
     app.add_middleware(Gate, archive=services.archive)
     app.add_middleware(ProtectiveHeaders)
     install_problem_handlers(app)
     for feature in FEATURES:
         app.include_router(feature.router)
+    api_docs.complete_description(app)
+    app.mount("/static/swagger", StaticFiles(packages=[("fastapi_swagger", "resources")]))
     app.mount("/static", StaticFiles(packages=[("frontend", "static")]))
     return app

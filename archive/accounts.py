@@ -1,48 +1,103 @@
-"""Users, and the secrets that stand for them."""
+"""The secrets that stand for users: passwords, sessions, tokens and the set-up link."""
 
 import hashlib
 import secrets
 import time
-import unicodedata
 from enum import StrEnum
 
-from argon2 import PasswordHasher
-from argon2.exceptions import VerificationError
-from sqlalchemy import delete, exists, or_, select
+from sqlalchemy import Select, delete, exists, or_, select
 from sqlalchemy.orm import Session
 
+from archive import audit, users
 from archive.access import ADMINISTRATOR, Viewer
 from archive.database import Database, take_turn
-from archive.errors import BadInputError, ConflictError, NotAllowedError
-from archive.tables import Credential, User
+from archive.details import limited
+from archive.errors import ConflictError, NotAllowedError, NotFoundError, TooOftenError
+from archive.tables import AuditEvent, Credential, User
 
 SESSION_S = 30 * 86_400
-MIN_PASSWORD_LENGTH = 10
-MAX_NAME_LENGTH = 100
 SPENT_LINK = "This set-up link is no longer valid. Use the one that Haystack printed last."
-
-_hasher = PasswordHasher()
+THROTTLE_S = 15 * 60
+# Within that time. The first is low and the others high, so a stranger can't easily lock one out.
+FAILURES_BY_BOTH, FAILURES_BY_ADDRESS, FAILURES_BY_NAME = 5, 50, 100
+TOKEN_ID_LENGTH = 16
 
 
 class CredentialKind(StrEnum):
     API = "api"
     SESSION = "session"
     SETUP = "setup"
+    # A running server's own, for commands on its machine. It stands for the first administrator.
+    LOCAL = "local"
 
 
-def viewer_for(db: Session, kind: CredentialKind, secret: str) -> Viewer | None:
-    user = db.scalar(
-        select(User)
-        .join(Credential)
-        .where(Credential.digest == _digest(secret), Credential.kind == kind)
-        .where(or_(Credential.expires_at.is_(None), Credential.expires_at > time.time()))
-    )
-    return Viewer(user.id, user.name, user.role) if user else None
+def viewer_for(database: Database, kind: CredentialKind, secret: str) -> Viewer | None:
+    kinds = [kind, CredentialKind.LOCAL] if kind == CredentialKind.API else [kind]
+    with database.read() as db:
+        found = db.execute(
+            select(Credential.kind, User)
+            .outerjoin(User)
+            .where(Credential.digest == _digest(secret), Credential.kind.in_(kinds))
+            .where(or_(Credential.expires_at.is_(None), Credential.expires_at > time.time()))
+        ).first()
+        if found is None:
+            return None
+        user = found[1] or db.scalar(users.administrators().limit(1))
+    if user is None:
+        with database.write() as db:
+            user = _administrator(db, "command line")
+    return None if user.is_disabled else Viewer(user.id, user.name, user.role)
 
 
 def create_api_token(db: Session, name: str) -> str:
     """A token for the administrator `name`, who is created without a password if need be."""
-    return _issue(db, CredentialKind.API, _administrator(db, name))
+    user = _administrator(db, name)
+    audit.record(db, user.name, "the command line", "change", "haystack token create")
+    return issue(db, CredentialKind.API, user.id, "From the command line")
+
+
+def issue(db: Session, kind: CredentialKind, user_id: int | None, label: str = "") -> str:
+    secret, now = f"hs_{secrets.token_urlsafe(32)}", time.time()
+    db.add(
+        Credential(
+            digest=_digest(secret),
+            kind=kind,
+            user_id=user_id,
+            label=limited("label", label),
+            created_at=now,
+            expires_at=now + SESSION_S if kind == CredentialKind.SESSION else None,
+        )
+    )
+    return secret
+
+
+def credential_of(db: Session, secret: str) -> Credential | None:
+    return db.get(Credential, _digest(secret))
+
+
+def tokens_open_to(viewer: Viewer) -> Select[Credential]:
+    """An administrator can revoke anyone's."""
+    tokens = select(Credential).filter_by(kind=CredentialKind.API).order_by(Credential.created_at)
+    return tokens if viewer.is_administrator else tokens.filter_by(user_id=viewer.id)
+
+
+def token_id(token: Credential) -> str:
+    return token.digest[:TOKEN_ID_LENGTH]
+
+
+def revoke_token(db: Session, viewer: Viewer, wanted_id: str) -> None:
+    for token in db.scalars(tokens_open_to(viewer)):
+        if token_id(token) == wanted_id:
+            return db.delete(token)
+    raise NotFoundError("There is no such token.")
+
+
+def revoke(db: Session, secret: str) -> None:
+    db.execute(delete(Credential).where(Credential.digest == _digest(secret)))
+
+
+def forget_expired(db: Session) -> None:
+    db.execute(delete(Credential).where(Credential.expires_at < time.time()))
 
 
 def needs_setup(db: Session) -> bool:
@@ -52,87 +107,96 @@ def needs_setup(db: Session) -> bool:
 def new_setup_secret(db: Session) -> str | None:
     """While nobody can sign in, a secret that creates the administrator once."""
     db.execute(delete(Credential).where(Credential.kind == CredentialKind.SETUP))
-    return _issue(db, CredentialKind.SETUP, None) if needs_setup(db) else None
+    return issue(db, CredentialKind.SETUP, None) if needs_setup(db) else None
 
 
 def check_setup_secret(db: Session, secret: str) -> Credential:
-    credential = db.get(Credential, _digest(secret))
+    credential = credential_of(db, secret)
     if credential is None or credential.kind != CredentialKind.SETUP:
         raise NotAllowedError(SPENT_LINK)
     return credential
 
 
-def finish_setup(db: Session, secret: str, name: str, password: str) -> str:
+def finish_setup(db: Session, secret: str, name: str, password: str, address: str) -> str:
     """Create the first administrator, and return a session for them."""
     take_turn(db, "accounts")
     db.delete(check_setup_secret(db, secret))
-    if len(password) < MIN_PASSWORD_LENGTH:
-        raise BadInputError(f"Choose a password of at least {MIN_PASSWORD_LENGTH} characters.")
     user = _administrator(db, name)
-    user.password_hash = _hasher.hash(password)
-    return _issue(db, CredentialKind.SESSION, user)
+    user.password_hash = users.hashed(password)
+    audit.record(db, user.name, address, "sign-in", "With the set-up link")
+    return issue(db, CredentialKind.SESSION, user.id)
 
 
-def sign_in(database: Database, name: str, password: str) -> str:
-    with database.read() as db:
-        user = db.scalar(select(User).where(User.folded_name == _fold(name)))
-    if not _matches(user.password_hash if user else None, password):
-        raise NotAllowedError("That name and password don't match.")
+def set_password(db: Session, user: User, password: str, address: str, session: str = "") -> None:
+    """Signs the user out everywhere but in that session, and forgives their failed sign-ins."""
+    user.password_hash = users.hashed(password)
+    others = Credential.kind == CredentialKind.SESSION, Credential.digest != _digest(session)
+    db.execute(delete(Credential).where(Credential.user_id == user.id, *others))
+    audit.record(db, user.name, address, "new password")
+
+
+def recover(db: Session, name: str, as_administrator: bool) -> str:
+    """For whoever can open the archive itself. Return the user's new password."""
+    if (user := users.user_named(db, name)) is None:
+        known = ", ".join(each.name for each in db.scalars(users.all_users().limit(50)))
+        raise NotFoundError(f"There is no user named {name}. There are: {known or 'none'}.")
+    users.change_standing(db, user, ADMINISTRATOR if as_administrator else None, False)
+    set_password(db, user, password := secrets.token_urlsafe(12), "the command line")
+    return password
+
+
+def checked_password(database: Database, name: str, password: str, address: str) -> User:
+    """The try is written down as a failure first, so that many at once are all counted."""
     with database.write() as db:
-        return _issue(db, CredentialKind.SESSION, user)
-
-
-def sign_out(db: Session, secret: str) -> None:
-    db.execute(delete(Credential).where(Credential.digest == _digest(secret)))
-
-
-def forget_expired(db: Session) -> None:
-    db.execute(delete(Credential).where(Credential.expires_at < time.time()))
-
-
-def _matches(password_hash: str | None, password: str) -> bool:
-    if password_hash is None:
-        # As slow as a real check, so that timing doesn't tell which names exist.
-        _hasher.hash(password)
-        return False
-    try:
-        return _hasher.verify(password_hash, password)
-    except VerificationError:
-        return False
-
-
-def _administrator(db: Session, name: str) -> User:
-    name = name.strip()
-    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable():
-        raise BadInputError(f"A name has 1 to {MAX_NAME_LENGTH} printable characters.")
-    take_turn(db, "accounts")
-    user = db.scalar(select(User).where(User.folded_name == _fold(name)))
-    if user is None:
-        user = User(name=name, folded_name=_fold(name), role=ADMINISTRATOR, created_at=time.time())
-        db.add(user)
-        db.flush()
-    if user.role != ADMINISTRATOR:
-        raise ConflictError(f"{user.name} is not an administrator.")
+        take_turn(db, "sign-in")
+        user = users.user_named(db, name)
+        # What was typed may be a password in the wrong box, and is not kept.
+        who = user.name if user else f"unknown name {_digest(users.fold_name(name))[:4]}"
+        _check_not_throttled(db, who, address)
+        attempt = audit.record(db, who, address, "failed sign-in")
+    if not users.has_password(user, password) or user is None:
+        raise NotAllowedError("That name and password don't match.")
+    if user.is_disabled:
+        raise NotAllowedError("This account is disabled. An administrator can enable it.")
+    with database.write() as db:
+        db.get_one(AuditEvent, attempt.id).action = "sign-in"
     return user
 
 
-def _issue(db: Session, kind: CredentialKind, user: User | None) -> str:
-    secret, now = f"hs_{secrets.token_urlsafe(32)}", time.time()
-    db.add(
-        Credential(
-            digest=_digest(secret),
-            kind=kind,
-            user_id=user.id if user else None,
-            created_at=now,
-            expires_at=now + SESSION_S if kind == CredentialKind.SESSION else None,
-        )
+def sign_in(database: Database, name: str, password: str, address: str) -> str:
+    user = checked_password(database, name, password, address)
+    with database.write() as db:
+        return issue(db, CredentialKind.SESSION, user.id)
+
+
+def _check_not_throttled(db: Session, who: str, address: str) -> None:
+    recent = select(AuditEvent.user, AuditEvent.address, AuditEvent.action).where(
+        AuditEvent.at > time.time() - THROTTLE_S,
+        AuditEvent.action.in_(("failed sign-in", "sign-in", "new password")),
     )
-    return secret
+    by_both = by_address = by_name = 0
+    for user, origin, action in db.execute(recent.order_by(AuditEvent.id)):
+        is_theirs, is_from_here = user == who, origin == address
+        if action == "failed sign-in":
+            by_both += is_theirs and is_from_here
+            by_address += is_from_here
+            by_name += is_theirs
+        elif is_theirs and action == "new password":
+            by_both = by_name = 0
+        elif is_theirs and is_from_here:
+            by_both = 0
+    over = by_both - FAILURES_BY_BOTH, by_address - FAILURES_BY_ADDRESS, by_name - FAILURES_BY_NAME
+    if max(over) >= 0:
+        raise TooOftenError("There were too many wrong passwords. Try again in 15 minutes.")
+
+
+def _administrator(db: Session, name: str) -> User:
+    take_turn(db, "accounts")
+    user = users.user_named(db, name) or users.create_user(db, name, ADMINISTRATOR)
+    if user.role != ADMINISTRATOR or user.is_disabled:
+        raise ConflictError(f"{user.name} is not an active administrator.")
+    return user
 
 
 def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
-
-
-def _fold(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).replace("\0", "").strip().casefold()
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -2,48 +2,91 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, datetime
 
 from archive.errors import BadInputError
 from archive.languages import chosen_language
 
 MAX_TEXT_LENGTH = 1000
-MAX_KEYWORDS = 200
-KEYWORD_SEPARATOR = re.compile(r"[,;\n，、；،؛]")
+MAX_PROSE_LENGTH = 10_000
+MAX_KEYWORDS = MAX_EXTRA = 200
+SEPARATOR = re.compile(r"[,;\n，、；،؛]")
 YEAR_OR_MONTH = re.compile(r"[12]\d{3}(-(0[1-9]|1[0-2]))?", re.ASCII)
 YEAR_FIRST_DAY = re.compile(r"^(\d{4})[-/.:](\d\d?)[-/.:](\d\d?)\b")
 
 
 @dataclass(frozen=True)
 class Details:
+    """`readers` are names, as `users.reader_keys` takes them."""
+
     title: str | None = None
     source: str | None = None
     language: str | None = None
-    keywords: tuple[str, ...] = ()
+    keywords: Sequence[str] = ()
     recorded: str | None = None
+    readers: Sequence[str] = ()
+    extra: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_text(
-        cls, title: str, source: str, language: str, keywords: list[str], recorded: str
+        cls,
+        title: str = "",
+        source: str = "",
+        language: str = "",
+        keywords: Sequence[str] = (),
+        recorded: str = "",
+        readers: Sequence[str] = (),
+        extra: Mapping[str, str] | None = None,
     ) -> "Details":
-        parts = (part for text in keywords for part in KEYWORD_SEPARATOR.split(text))
-        words = tuple(dict.fromkeys(filter(None, (limited("keyword", part) for part in parts))))
-        if len(words) > MAX_KEYWORDS:
-            raise BadInputError(f"There are {len(words)} keywords; the limit is {MAX_KEYWORDS}.")
-        when = iso_date(recorded)
-        if recorded.strip() and when is None:
-            raise BadInputError(
-                f"The date recorded, '{recorded[:40]}', can't be read without guessing. "
-                "Write the year first, as in 2026-03-31."
-            )
         return cls(
             title=limited("title", title) or None,
             source=limited("source", source) or None,
             language=chosen_language(language),
-            keywords=words,
-            recorded=when,
+            keywords=clean_keywords(keywords),
+            recorded=recorded_date(recorded),
+            readers=tuple(filter(None, (limited("readers", each) for each in readers))),
+            extra=clean_extra(extra or {}),
         )
+
+    def over(self, lesser: "Details") -> "Details":
+        """Keywords add up; of anything else, the lesser's is taken only where this has none."""
+        return Details(
+            self.title or lesser.title,
+            self.source or lesser.source,
+            self.language or lesser.language,
+            tuple(dict.fromkeys([*self.keywords, *lesser.keywords])),
+            self.recorded or lesser.recorded,
+            self.readers or lesser.readers,
+            {**lesser.extra, **self.extra},
+        )
+
+
+def clean_keywords(texts: Iterable[str]) -> tuple[str, ...]:
+    parts = (part for text in texts for part in SEPARATOR.split(text))
+    words = tuple(dict.fromkeys(filter(None, (limited("keyword", part) for part in parts))))
+    if len(words) > MAX_KEYWORDS:
+        raise BadInputError(f"There are {len(words)} keywords; the limit is {MAX_KEYWORDS}.")
+    return words
+
+
+def clean_extra(given: Mapping[str, str]) -> dict[str, str]:
+    named = ((limited("name of a detail", name), text) for name, text in given.items())
+    extra = {name: limited(name, text, MAX_PROSE_LENGTH) for name, text in named}
+    if len(extra := {name: text for name, text in extra.items() if name and text}) > MAX_EXTRA:
+        raise BadInputError(f"There are {len(extra)} other details; the limit is {MAX_EXTRA}.")
+    return extra
+
+
+def recorded_date(text: str) -> str | None:
+    when = iso_date(text)
+    if text.strip() and when is None:
+        raise BadInputError(
+            f"The date recorded, '{text[:40]}', can't be read without guessing. "
+            "Write the year first, as in 2026-03-31."
+        )
+    return when
 
 
 def one_line(text: str) -> str:
@@ -72,9 +115,13 @@ def iso_date(text: str) -> str | None:
     return parsed.isoformat("T", "seconds") if isinstance(parsed, datetime) else parsed.isoformat()
 
 
-def limited(field: str, text: str) -> str:
-    if len(text) > MAX_TEXT_LENGTH:
-        raise BadInputError(
-            f"The {field} has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}."
-        )
+def limited(what: str, text: str, most: int = MAX_TEXT_LENGTH) -> str:
+    if len(text) > most:
+        raise BadInputError(f"The {what} has {len(text):,} characters; the limit is {most:,}.")
     return one_line(text)
+
+
+def required(what: str, text: str, most: int = MAX_TEXT_LENGTH) -> str:
+    if cleaned := limited(what, text, most):
+        return cleaned
+    raise BadInputError(f"The {what} is empty.")

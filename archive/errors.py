@@ -29,6 +29,10 @@ class ConflictError(HaystackError):
     """The request doesn't fit the present state."""
 
 
+class TooOftenError(HaystackError):
+    pass
+
+
 class OutageError(HaystackError):
     """Something that Haystack depends on is away; the same request may succeed later."""
 

@@ -50,21 +50,25 @@ class Lease:
 
 
 def item_status(item: Item) -> ItemStatus:
-    states = [job.state for job in item.jobs]
-    if all(state in (JobState.QUEUED, JobState.WAITING) for state in states):
+    if all(job.state in (JobState.QUEUED, JobState.WAITING) for job in item.jobs):
         return "queued"
-    if any(state in ACTIVE for state in states):
+    if is_active(item):
         return "processing"
+    status = outcome(item)
+    # These promise that a search finds it.
+    return "processing" if status in ("ready", "partial") and item.awaits_indexing else status
+
+
+def outcome(item: Item) -> ItemStatus:
+    """Of an item whose stages have all ended."""
+    states = [job.state for job in item.jobs]
     if JobState.CANCELLED in states:
         return "cancelled"
-    # Ready promises that a search finds it.
     if JobState.FAILED not in states:
-        return "processing" if item.awaits_indexing else "ready"
+        return "ready"
     done = [job for job in item.jobs if job.state == JobState.DONE and not job.after]
     # A recording's first stage only checks it, but a document's already gives its text.
-    if not any(job.needs or item.kind == "document" for job in done):
-        return "failed"
-    return "processing" if item.awaits_indexing else "partial"
+    return "partial" if any(job.needs or item.kind == "document" for job in done) else "failed"
 
 
 def schedule(db: Session, item: Item, plans: Sequence[JobPlan]) -> None:
@@ -96,6 +100,7 @@ def _backlog_ms(db: Session, item: Item) -> int:
         select(func.count(), func.coalesce(func.sum(Item.duration_ms), 0)).where(
             Item.id.in_(unfinished),
             Item.owner_id == item.owner_id,
+            ~Item.is_paused,
             Item.duration_ms <= item.duration_ms,
         )
     ).one()
@@ -103,7 +108,7 @@ def _backlog_ms(db: Session, item: Item) -> int:
 
 
 def _runnable() -> ColumnElement[bool]:
-    return and_(Job.state == JobState.QUEUED, Job.not_before <= Clock())
+    return and_(Job.state == JobState.QUEUED, Job.not_before <= Clock(), ~Item.is_paused)
 
 
 def _is_short() -> ColumnElement[bool]:
@@ -198,7 +203,7 @@ def requeue_abandoned(db: Session, everything: bool = False) -> None:
 
 
 def cancel(db: Session, item: Item) -> None:
-    if not any(job.state in ACTIVE for job in item.jobs):
+    if not is_active(item):
         raise ConflictError("Nothing is being processed for this item.")
     for job in item.jobs:
         if job.state in (*ACTIVE, JobState.WAITING):
@@ -221,8 +226,34 @@ def retry(db: Session, item: Item) -> None:
             stopped.append(job)
     for job in stopped:
         job.state, job.attempt, job.not_before, job.error = JobState.WAITING, 0, 0, None
+    item.awaits_announcement = True
     _queue_unblocked(item)
     mark_changed(db, item)
+
+
+def run_afresh(db: Session, item: Item, plans: Sequence[JobPlan]) -> None:
+    """From the start, stopping any run that is under way."""
+    schedule(db, item, plans)
+    turn, stages = time.time() + _backlog_ms(db, item) / 1000, {plan.stage for plan in plans}
+    for job in item.jobs:
+        if job.stage in stages:
+            _release(job, JobState.WAITING)
+            job.checkpoint, job.progress, job.attempt, job.not_before = {}, 0, 0, 0
+            job.turn, job.error, job.notice, job.seconds = turn, None, None, None
+    _queue_unblocked(item)
+    mark_changed(db, item)
+
+
+def set_paused(item: Item, is_paused: bool) -> None:
+    """A stage that is running stops, and later goes on from what it saved."""
+    item.is_paused = is_paused
+    for job in item.jobs:
+        if is_paused and job.state == JobState.RUNNING:
+            postpone(job, 0, None)
+
+
+def is_active(item: Item) -> bool:
+    return any(job.state in ACTIVE for job in item.jobs)
 
 
 def _release(job: Job, state: JobState) -> None:

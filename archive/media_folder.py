@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from archive.errors import DiskFullError, OutageError
 
@@ -67,7 +67,7 @@ class MediaFolder:
     def original(self, item_id: str) -> Path:
         return self.folder(item_id) / ORIGINAL
 
-    def store_original(self, item_id: str, content: BinaryIO) -> tuple[int, str]:
+    def store_original(self, item_id: str, content: IO[bytes]) -> tuple[int, str]:
         """Write it through to the disk, and return its size and SHA-256."""
         folder = self.folder(item_id)
         folder.parent.mkdir(exist_ok=True)
@@ -82,7 +82,7 @@ class MediaFolder:
         return not self.folder(item_id).exists() and self.is_mounted()
 
 
-def write_hashed(content: BinaryIO, target: Path) -> tuple[int, str]:
+def write_hashed(content: IO[bytes], target: Path) -> tuple[int, str]:
     digest = hashlib.sha256()
     with target.open("wb") as file:
         while chunk := content.read(COPY_BYTES):

@@ -8,6 +8,7 @@ from platformdirs import user_cache_path, user_data_path
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, SecretStr, model_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+LOCAL_ACCESS_FILE = "local-access.json"
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 Words = Annotated[
     list[str],
@@ -34,6 +35,9 @@ class Settings(BaseSettings):
     solr_shards: int = Field(default=1, ge=1)
     decoder_urls: Words = []
     decoder_token: SecretStr = SecretStr("")
+
+    url: str | None = None
+    token: SecretStr | None = None
 
     public_url: str | None = None
     trusted_proxies: Words = ["127.0.0.1", "::1"]

@@ -45,6 +45,10 @@ def main(corpus: Path) -> None:
                         h["moments"][0]["start"] for h in hits["results"] if h["item_id"] == item_id
                     ]
                     found[mode].append(any(-0.5 <= (at or 0) - start < seconds for at in opens))
+                if not found["both"][-1]:
+                    there = [s for s in server.segments(item_id) if s["end"] > start + 0.5]
+                    heard = [(round(s["start"] - start, 1), s["text"], s["english"]) for s in there]
+                    print(f"  Missed: {query}: {heard[:1]}")
             print(language, f"{quality:9}", *(f"{m} {np.mean(found[m]):.2f}" for m in MODES))
             targets[f"{language} {quality}"] = bool(np.mean(found["both"]) >= TARGET)
     conclude(targets)

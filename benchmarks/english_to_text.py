@@ -14,13 +14,28 @@ from benchmarks.targets import conclude
 from workers.text.topics import COMMON
 
 TARGETS = {"es": 0.85, "zh": 0.85, "ar": 0.85, "ur": 0.8, "fa": 0.8, "ps": 0}
-UNRELATED = (
-    "recipe for chocolate cake",
-    "how to repot an orchid",
-    "quantum chromodynamics lattice calculation",
-    "knitting a woollen scarf",
-    "compiler register allocation",
-)
+UNRELATED = [
+    "\nrecipe for chocolate cake",
+    " how to repot an orchid",
+    " quantum chromodynamics lattice calculation",
+    "\nknitting a woollen scarf",
+    " compiler register allocation",
+    " dog grooming tips",
+    " guitar chords for\nbeginners",
+    " dental implants cost",
+    " baby sleep routine",
+    " steel bridge corrosion",
+    " medieval castle\narchitecture",
+    " solar panel inverter",
+    " chess openings",
+    " printer ink cartridge",
+    " beekeeping hive honey",
+    "\nbicycle tyre puncture",
+    " aquarium filter cleaning",
+    " prime number theorem",
+    " pottery kiln glaze",
+    " desert\ncamel caravan\n",
+]
 
 
 def keywords(sentences: list[str]) -> list[str]:
@@ -48,7 +63,7 @@ def main(corpus: Path, full_stack: bool = False) -> None:
                 ids.append(server.upload(file, source=language))
             for item_id in ids:
                 server.finished(item_id)
-            options, recalls = {"source": language, "limit": 5, "moments": 0}, {}
+            options, recalls = {"source": language, "limit": 5, "moments": 1}, {}
             for mode in ("meaning", "both"):
                 found = [
                     server.get("/search", q=q, mode=mode, **options)
@@ -56,11 +71,15 @@ def main(corpus: Path, full_stack: bool = False) -> None:
                 ]
                 tops = [[hit["item_id"] for hit in each["results"]] for each in found]
                 recalls[mode] = np.mean([own in top for own, top in zip(ids, tops, strict=True)])
-            offered = [
-                server.get("/search", q=q, mode="meaning", **options)["total"] for q in UNRELATED
+            unrelated = [
+                server.get("/search", q=q, mode="meaning", **options)["results"] for q in UNRELATED
             ]
+            weak = [hits[0]["moments"][0]["weak"] for hits in unrelated if hits]
             shown = " ".join(f"{mode} {recall:.3f}" for mode, recall in recalls.items())
-            print(f"{language}: recall@5 {shown}; hits for unrelated queries {offered}", flush=True)
+            print(f"{language}: recall@5 {shown}", end="; ")
+            print(
+                f"of {len(UNRELATED)} unrelated queries, {len(weak)} get hits, {sum(weak)} only weak"
+            )
             targets[language] = bool(recalls["both"] >= TARGETS[language])
     conclude(targets)
 

@@ -128,6 +128,7 @@ def _rows(number: int, made: Recording) -> Iterator[tuple[Any, dict[str, Any]]]:
     own, now = {"item_id": made.id}, time.time()
     described = {"title": made.title, "recorded": made.recorded}
     stored = {"id": made.id, "owner_id": 1, "sha256": made.id, "size": 1, "has_poster": False}
+    stored["sources"] = json.dumps(made.labels["source"])
     facts = {"kind": "audio", "duration_ms": DURATION_MS, "media": MEDIA, "revision": 1}
     yield (
         tables.Item,

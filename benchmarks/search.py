@@ -31,8 +31,8 @@ WARM_UP, QUERIES = 300, 500
 TARGET_P95_MS, TARGET_RATIO, TARGET_GROWTH = 100, 2, 3
 # Nobody searches for "the" alone, but phrases are full of such words.
 STOP_WORDS = 100
-SHAPES = ("{0}", "{0}", "{0} {1}", "{0} {1}", "{0} {1} {2}", '"{phrase}"', '"{phrase}"')
-SHAPES += ("{0} OR {1}", "{0} -{1}", "{0:.4}*", '"{0} {1}"~10')
+SHAPES = ["{0}", "{0}", "{0} {1}", "{0} {1}", "{0} {1} {2}", '"{phrase}"', '"{phrase}"']
+SHAPES += ["{0} OR {1}", "{0} -{1}", "{0:.4}*", '"{0} {1}"~10']
 
 
 def queries(generator: Generator, items: int, count: int) -> list[str]:

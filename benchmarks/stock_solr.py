@@ -60,7 +60,7 @@ def stock_solr(home: Path) -> Iterator[StockSolr]:
         copytree(next(program.parent.parent.glob("**/configsets/_default")), home / "stock")
         (home / "stock" / "core.properties").touch()
     url = f"http://127.0.0.1:{port}/solr/stock"
-    command = [program, "start", "--foreground", "--force", "--port", str(port)]
+    command = [str(program), "start", "--foreground", "--force", "--port", str(port)]
     with (
         (home / "output").open("w") as log,
         Child(command, env=solr_environment(program, home), stdout=log),

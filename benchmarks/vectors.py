@@ -49,7 +49,7 @@ def perturbed(real: Floats, items: int) -> Iterator[tuple[range, Floats]]:
 
 
 def segment_ids(numbers: range) -> NDArray[np.int64]:
-    return np.add.outer(np.array(numbers) * SENTENCES + 1, np.arange(PER_ITEM))
+    return np.asarray(np.add.outer(np.array(numbers) * SENTENCES + 1, np.arange(PER_ITEM)))
 
 
 def load(archive: Archive, model: str, real: Floats, items: int) -> None:
@@ -115,7 +115,7 @@ def main(corpus: Path, folder: Path, hours: int = 10_000, full_stack: bool = Fal
             recalls.append(len({each.segment_id for each in found[:10]} & set(right)) / 10)
     server = Server(home, SERVE[stack]).start()
     try:
-        options = {"mode": "meaning", "limit": LIMIT, "moments": MOMENTS}
+        options: dict[str, str | int] = {"mode": "meaning", "limit": LIMIT, "moments": MOMENTS}
         sends = [partial(server.api.get, "/search", params={"q": q, **options}) for q in texts]
         first_ms, *times_ms = map(timed_ms, sends)
         print(f"{items * PER_ITEM:,} perturbed vectors: {summary(times_ms)}")

@@ -7,14 +7,15 @@ from contextlib import contextmanager
 
 from sqlalchemy import select
 
-from archive import accounts, items, jobs
+from archive import accounts, jobs, trash, uploads, webhooks
+from archive.batches.progress import announce_finished
 from archive.search.indexer import queue_differences
 from archive.store import Archive
 from archive.tables import Item, Job
 from workers.loops import Loop
 from workers.stages import plan_jobs
-from workers.stages.meaning import MEANING
 from workers.stages.probe import PROBE
+from workers.stages.waveform import WAVEFORM
 
 log = logging.getLogger(__name__)
 SWEEP_EVERY_S = 2
@@ -25,12 +26,15 @@ def sweep(archive: Archive) -> None:
     with archive.database.write() as db:
         jobs.requeue_abandoned(db)
         accounts.forget_expired(db)
-    items.remove_due_folders(archive)
+        uploads.forget_expired(db)
+        webhooks.forget_old(db)
+    announce_finished(archive.database)
+    trash.remove_due_folders(archive)
 
 
 def add_new_stages(archive: Archive) -> None:
     """Items that an earlier version processed get the stages that it did not have."""
-    lacking = Item.jobs.any(Job.stage == PROBE.name) & ~Item.jobs.any(Job.stage == MEANING.name)
+    lacking = Item.jobs.any(Job.stage == PROBE.name) & ~Item.jobs.any(Job.stage == WAVEFORM.name)
     with archive.database.read() as db:
         ids = db.scalars(select(Item.id).where(lacking).order_by(Item.ingested_at.desc())).all()
     for item_id in ids:
@@ -60,6 +64,7 @@ def housekeeping(archive: Archive) -> Iterator[None]:
     nightly = NightlyCheck(archive)
     with (
         Loop("The sweeper", lambda: sweep(archive), SWEEP_EVERY_S),
+        Loop("The webhook sender", lambda: webhooks.deliver_next(archive.database), 1),
         Loop("The index check", lambda: nightly.run_if_due(time.time()), 60),
     ):
         yield

@@ -1,5 +1,6 @@
 """Turns away a request that lacks a sign-in or a token, before any of its body is read."""
 
+import re
 from urllib.parse import urlencode, urlsplit
 
 from fastapi import Request, Response
@@ -11,7 +12,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from app.context import API
 from app.problems import explain, problem, wants_page
-from archive.access import Viewer
+from archive.access import READ_ONLY
 from archive.accounts import CredentialKind, viewer_for
 from archive.drafts import too_large
 from archive.errors import HaystackError, TooLargeError
@@ -19,8 +20,15 @@ from archive.store import Archive
 
 SESSION_COOKIE = "haystack_session"
 PUBLIC_PATHS = {"/healthz", "/sign-in", "/setup"}
-UPLOAD_PATHS = {f"{API}/items", f"{API}/drafts", f"{API}/voices"}
-SAFE_METHODS = {"GET", "HEAD"}
+UPLOADS = re.compile(
+    rf"POST ({API}/(items|drafts|voices|batches|batches/\w+/files|uploads)|/v1/audio/\w+)"
+    rf"|PATCH {API}/uploads/\w+"
+)
+SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
+# All else that isn't a plain read is refused to the viewer role.
+OWN_AFFAIRS = re.compile(
+    rf"/sign-out|/search/list|{API}/(search/many|me/password|(searches|alerts|tokens)(/.*)?)"
+)
 # The limit for any other body, and the room that an upload has for its other fields.
 FORM_BYTES = 2**20
 
@@ -35,7 +43,7 @@ class Gate:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request = Request(scope)
-        limit, is_upload = FORM_BYTES, request.method == "POST" and scope["path"] in UPLOAD_PATHS
+        limit, is_upload = FORM_BYTES, UPLOADS.fullmatch(f"{request.method} {scope['path']}")
         request.state.too_large = "The request is larger than the limit of 1 MB."
         if is_upload:
             limit += self._archive.settings.max_upload_size
@@ -45,7 +53,7 @@ class Gate:
             refusal = await self._admit(request)
             if refusal is None and length > limit:
                 raise TooLargeError(request.state.too_large)
-            if refusal is None and is_upload:
+            if refusal is None and is_upload and request.method == "POST":
                 # It is on the disk twice for a moment: as spooled, and as stored.
                 await run_in_threadpool(self._archive.media.check_usable, 2 * length)
         except (HaystackError, OperationalError) as error:
@@ -64,9 +72,15 @@ class Gate:
             return None
         kind = CredentialKind.API if has_token else CredentialKind.SESSION
         secret = token.strip() if has_token else request.cookies.get(SESSION_COOKIE, "")
-        request.state.viewer = secret and await run_in_threadpool(self._viewer, kind, secret)
-        if request.state.viewer:
-            return None
+        viewer = await run_in_threadpool(viewer_for, self._archive.database, kind, secret)
+        request.state.viewer = viewer
+        if viewer:
+            is_allowed = viewer.may_edit or request.method in SAFE_METHODS
+            return (
+                None
+                if is_allowed or OWN_AFFAIRS.fullmatch(path)
+                else problem(request, 403, READ_ONLY)
+            )
         if wants_page(request):
             wanted = f"{path}?{request.url.query}".removesuffix("?")
             return RedirectResponse(f"/sign-in?{urlencode({'next': wanted})}", 303)
@@ -76,10 +90,6 @@ class Gate:
             else "Sign in, or send a token from `haystack token create` as a Bearer token."
         )
         return problem(request, 401, detail, {"WWW-Authenticate": "Bearer"})
-
-    def _viewer(self, kind: CredentialKind, secret: str) -> Viewer | None:
-        with self._archive.database.read() as db:
-            return viewer_for(db, kind, secret)
 
 
 def _is_cross_site(request: Request) -> bool:

@@ -5,10 +5,11 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.accounts.gate import SESSION_COOKIE
-from app.context import ServicesDep
+from app.context import ServicesDep, address_of
 from app.rendering import render
 from archive import accounts
-from archive.errors import BadInputError, NotAllowedError
+from archive.errors import BadInputError, NotAllowedError, TooOftenError
+from archive.users import MIN_PASSWORD_LENGTH
 
 router = APIRouter(include_in_schema=False)
 Text = Annotated[str, Form()]
@@ -32,16 +33,17 @@ def sign_in(
     destination: Destination = "/",
 ) -> Response:
     try:
-        secret = accounts.sign_in(services.archive.database, name, password)
-    except NotAllowedError as error:
-        return render(request, "sign_in.html", 401, needs_setup=False, name=name, error=error)
+        secret = accounts.sign_in(services.archive.database, name, password, address_of(request))
+    except (NotAllowedError, TooOftenError) as error:
+        status = 429 if isinstance(error, TooOftenError) else 401
+        return render(request, "sign_in.html", status, needs_setup=False, name=name, error=error)
     return _signed_in(request, secret, destination if OWN_PAGE.fullmatch(destination) else "/")
 
 
 @router.post("/sign-out")
 def sign_out(request: Request, services: ServicesDep) -> Response:
     with services.archive.database.write() as db:
-        accounts.sign_out(db, request.cookies.get(SESSION_COOKIE, ""))
+        accounts.revoke(db, request.cookies.get(SESSION_COOKIE, ""))
     response = RedirectResponse("/sign-in", 303)
     response.delete_cookie(SESSION_COOKIE)
     return response
@@ -60,14 +62,14 @@ def finish_setup(
 ) -> Response:
     try:
         with services.archive.database.write() as db:
-            secret = accounts.finish_setup(db, token, name, password)
+            secret = accounts.finish_setup(db, token, name, password, address_of(request))
     except BadInputError as error:
         return _setup_form(request, 422, name, str(error))
     return _signed_in(request, secret, "/")
 
 
 def _setup_form(request: Request, status: int, name: str, error: str | None) -> Response:
-    shortest = accounts.MIN_PASSWORD_LENGTH
+    shortest = MIN_PASSWORD_LENGTH
     return render(request, "setup.html", status, name=name, error=error, shortest=shortest)
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from app.english import english_label
 from archive.tables import Segment
 from workers.text.scripts import is_unspaced
 
@@ -16,7 +17,6 @@ LINE, UNSPACED_LINE = 42, 18
 LONGEST_MS, SHORTEST_MS = 7000, 300
 PAUSE_MARKS = ",;:.?!،؛؟，、；：。？！"
 SRT_MARKUP = re.compile(r"<(?=[/a-zA-Z])|\{(?=\\)|(?<=--)>")
-ENGLISH_NOTES = {"machine": "machine translation", "gist": "rough gist"}
 
 
 class Cue(NamedTuple):
@@ -35,7 +35,7 @@ def cues_of(segments: Sequence[Segment], side: Side) -> list[Cue]:
     for segment in segments:
         own = list(_cut(segment, side))
         name = segment.speaker.shown_name if segment.speaker and has_names else ""
-        note = ENGLISH_NOTES.get(segment.english_kind or "", "") if side != "original" else ""
+        note = english_note(segment) if side != "original" else ""
         changes = [
             new for new, old in zip((name, note), said_before, strict=True) if new and new != old
         ]
@@ -46,6 +46,10 @@ def cues_of(segments: Sequence[Segment], side: Side) -> list[Cue]:
             start_ms = max(cue.start_ms, cues[-1].end_ms if cues else 0)
             cues.append(Cue(start_ms, max(cue.end_ms, start_ms + 1), cue.lines))
     return cues
+
+
+def english_note(segment: Segment) -> str:
+    return english_label(segment.english_status, bool(segment.is_stale)).lower()
 
 
 def as_srt(cues: Sequence[Cue]) -> str:

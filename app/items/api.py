@@ -2,7 +2,7 @@ from fastapi import APIRouter
 
 from app.context import API, Limit, Listing, Offset, ServicesDep, ViewerDep
 from app.items.schemas import ItemOut, SegmentOut
-from archive import items, jobs
+from archive import items, jobs, trash
 from archive.access import changeable_item, readable_item
 from archive.tables import SegmentKind
 
@@ -16,19 +16,29 @@ def list_items(
     """The newest first."""
     with services.archive.database.read() as db:
         total, page = items.list_items(db, viewer, limit, offset)
-        return Listing(total=total, results=[ItemOut.of(item) for item in page])
+        return Listing(total=total, results=ItemOut.of_all(db, page))
 
 
 @router.get("/{item_id}")
 def get_item(services: ServicesDep, viewer: ViewerDep, item_id: str) -> ItemOut:
+    """With its status and its stages."""
     with services.archive.database.read() as db:
-        return ItemOut.of(readable_item(db, viewer, item_id))
+        return ItemOut.of_all(db, [readable_item(db, viewer, item_id)])[0]
 
 
 @router.delete("/{item_id}", status_code=204)
-def delete_item(services: ServicesDep, viewer: ViewerDep, item_id: str) -> None:
-    """Stop its processing, and remove it with all its files."""
-    items.delete_item(services.archive, viewer, item_id)
+def delete_item(
+    services: ServicesDep, viewer: ViewerDep, item_id: str, purge: bool = False, force: bool = False
+) -> None:
+    """Move it to the trash; or with `purge`, remove it and all its files, from there too.
+
+    An item that a collection cites is purged only with `force`.
+    """
+    if purge:
+        trash.purge(services.archive, viewer, item_id, force)
+    else:
+        with services.archive.database.write() as db:
+            trash.move_to_trash(db, viewer, item_id)
     services.announce()
 
 

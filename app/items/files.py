@@ -4,13 +4,12 @@ from pathlib import Path
 
 from fastapi import APIRouter
 from fastapi.responses import FileResponse
-from sqlalchemy import select
 
 from app.context import API, Number, ServicesDep, ViewerDep
 from archive.access import readable_item
 from archive.errors import NotFoundError, OutageError
+from archive.items import key_frame_shot
 from archive.media_folder import POSTER, key_frame_name, scan_name
-from archive.tables import Shot
 
 router = APIRouter(prefix=f"{API}/items", tags=["Files"], default_response_class=FileResponse)
 
@@ -47,6 +46,7 @@ def play(services: ServicesDep, viewer: ViewerDep, item_id: str) -> FileResponse
 
 @router.get("/{item_id}/poster")
 def poster(services: ServicesDep, viewer: ViewerDep, item_id: str) -> FileResponse:
+    """A small picture of a video, or of a document's first page."""
     with services.archive.database.read() as db:
         if not readable_item(db, viewer, item_id).has_poster:
             raise NotFoundError("The item has no poster.")
@@ -59,9 +59,7 @@ def key_frame(
 ) -> FileResponse:
     """Of the shot at that millisecond; or the poster, until the shots are found."""
     with services.archive.database.read() as db:
-        own = select(Shot.start_ms).filter_by(item_id=readable_item(db, viewer, item_id).id)
-        begun = own.where(Shot.start_ms <= time_ms, Shot.key_ms.is_not(None))
-        start_ms = db.scalar(begun.order_by(Shot.start_ms.desc()).limit(1))
+        start_ms = key_frame_shot(db, readable_item(db, viewer, item_id).id, time_ms)
     if start_ms is None:
         return poster(services, viewer, item_id)
     return MediaResponse(

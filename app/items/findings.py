@@ -35,6 +35,7 @@ class EntityOut(BaseModel):
 def list_shots(
     services: ServicesDep, viewer: ViewerDep, item_id: str, limit: Limit = 1000, offset: Offset = 0
 ) -> Listing[ShotOut]:
+    """In order, each with its key frame."""
     with services.archive.database.read() as db:
         query = items.shots_of(readable_item(db, viewer, item_id).id)
         frames = f"{API}/items/{item_id}/keyframes"

@@ -1,7 +1,9 @@
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from sqlalchemy import select
+from sqlalchemy.orm import Session
 
 from app.context import PageNumber, ServicesDep, ViewerDep
 from app.items.facts import media_facts
@@ -10,15 +12,25 @@ from app.items.transcript import transcript_lines
 from app.rendering import render
 from app.search.parameters import SearchDep
 from archive import items
-from archive.access import readable_item
+from archive.access import Viewer, readable_item
+from archive.collections import visible_collections
+from archive.editing.history import edits_of
 from archive.errors import BadInputError, NotFoundError, OutageError
 from archive.mentions import entities_of
 from archive.search.results import Searcher
-from archive.tables import Segment, SegmentKind
+from archive.tables import Segment, SegmentKind, User, Waveform
+from archive.trash import citations
+from archive.users import all_users, reader_names
 from archive.voices.naming import visible_voices
 
 router = APIRouter(include_in_schema=False)
 ITEMS_PER_PAGE = 24
+
+
+def _choices(db: Session, viewer: Viewer) -> dict[str, Any]:
+    """What the dialogs offer."""
+    people = db.scalars(all_users().where(~User.is_disabled)).all()
+    return {"collections": db.scalars(visible_collections(viewer)).all(), "people": people}
 
 
 @router.get("/")
@@ -28,7 +40,13 @@ def library(
     with services.archive.database.read() as db:
         total, shown = items.list_items(db, viewer, ITEMS_PER_PAGE, (page - 1) * ITEMS_PER_PAGE)
         return render(
-            request, "library.html", total=total, items=shown, page=page, per_page=ITEMS_PER_PAGE
+            request,
+            "library.html",
+            total=total,
+            items=shown,
+            page=page,
+            per_page=ITEMS_PER_PAGE,
+            **_choices(db, viewer),
         )
 
 
@@ -61,7 +79,12 @@ def item_page(
             shots=db.scalars(items.shots_of(item.id)).all(),
             entities=entities_of(db, item.id),
             voices=db.scalars(visible_voices(viewer)).all() if item.speakers else [],
+            waveform=db.scalar(select(Waveform.levels).filter_by(item_id=item.id)) or b"",
+            edits=items.count(db, edits_of(item.id)),
+            cited_by=citations(db, [item.id])[item.id],
+            readers=reader_names(db, [item])[item.id],
             asked=asked,
+            **_choices(db, viewer),
             paused=services.archive.media.trouble(),
         )
 

@@ -1,14 +1,19 @@
 """Items as the API shows them: times in seconds."""
 
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from datetime import datetime
 from typing import Self
 
 from pydantic import BaseModel, Field
+from sqlalchemy.orm import Session
 
-from app.context import API
+from app.context import API, instant
 from archive.jobs import ItemStatus, item_status
 from archive.media_info import AudioTrack, MediaInfo, VideoTrack
 from archive.tables import Item, JobState, Segment
+from archive.users import reader_names
+
+ENGLISH_KINDS = "verified by a person; or unverified and machine, gist or typed"
 
 
 def seconds(milliseconds: int | None) -> float | None:
@@ -56,7 +61,12 @@ class ItemOut(BaseModel):
     language: str | None
     languages: list[str]
     source: str | None
+    sources: list[str]
     keywords: list[str]
+    extra: dict[str, str] = Field(description="Other details, such as a manifest's own columns")
+    readers: list[str] = Field(description="team, or the names of those who may open it")
+    version: int = Field(description="Of its details")
+    paused: bool
     recorded: str | None
     ingested_at: datetime
     size: int
@@ -70,7 +80,12 @@ class ItemOut(BaseModel):
     poster_url: str | None
 
     @classmethod
-    def of(cls, item: Item) -> Self:
+    def of_all(cls, db: Session, items: Sequence[Item]) -> list[Self]:
+        readers = reader_names(db, items)
+        return [cls._of(item, readers[item.id]) for item in items]
+
+    @classmethod
+    def _of(cls, item: Item, readers: list[str]) -> Self:
         url, info = f"{API}/items/{item.id}", item.info
         return cls(
             id=item.id,
@@ -82,9 +97,14 @@ class ItemOut(BaseModel):
             language=next(iter(item.languages), None),
             languages=item.languages,
             source=next(iter(item.sources), None),
+            sources=item.sources,
             keywords=item.keywords,
+            extra=item.extra,
+            readers=readers,
+            version=item.version,
+            paused=item.is_paused,
             recorded=item.recorded,
-            ingested_at=datetime.fromtimestamp(item.ingested_at, UTC),
+            ingested_at=instant(item.ingested_at),
             size=item.size,
             sha256=item.sha256,
             media=MediaOut.of(info),
@@ -108,7 +128,7 @@ class ItemOut(BaseModel):
                     source=arrival.source,
                     keywords=arrival.keywords,
                     recorded=arrival.recorded,
-                    arrived_at=datetime.fromtimestamp(arrival.arrived_at, UTC),
+                    arrived_at=instant(arrival.arrived_at),
                     sent_by=arrival.user.name,
                 )
                 for arrival in item.arrivals
@@ -141,7 +161,12 @@ class SegmentOut(BaseModel):
     text: str
     model: str
     english: str | None
-    english_kind: str | None
+    english_kind: str | None = Field(description=ENGLISH_KINDS)
+    english_stale: bool = Field(description="The text was corrected after its English was made")
+    verified_by: str | None
+    edited_by: str | None
+    version: int = Field(description="A correction has to name it")
+    speaker_number: int | None
     english_model: str | None
     words: list[WordOut]
 
@@ -163,7 +188,12 @@ class SegmentOut(BaseModel):
             text=segment.text,
             model=segment.model,
             english=segment.english,
-            english_kind=segment.english_kind,
+            english_kind=segment.english_status,
+            english_stale=segment.is_stale,
+            verified_by=segment.verified_by,
+            edited_by=segment.edited_by,
+            version=segment.version,
+            speaker_number=speaker.number if speaker else None,
             english_model=segment.english_model,
             words=[
                 WordOut(text=segment.text[a:b], start=start / 1000, end=end / 1000, confidence=sure)

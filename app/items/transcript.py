@@ -3,16 +3,20 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from markupsafe import Markup, escape
-
 from archive.search.moments import Span, Spot, merged
 from archive.tables import Segment
+
+# Below this confidence a word is marked as doubtful.
+DOUBTFUL_BELOW = 0.4
 
 
 @dataclass(frozen=True)
 class Line:
+    """The browser makes elements of `words` only for lines in view: six hours have 50,000."""
+
     segment: Segment
-    words: Markup
+    words: str
+    marks: list[Span]
     english_marks: list[Span]
     is_match: bool
     match_ms: int | None
@@ -25,26 +29,13 @@ def transcript_lines(segments: Iterable[Segment], spots: Sequence[Spot]) -> list
     return [
         Line(
             segment,
-            _timed_words(segment, marks.get((segment.id, False), [])),
+            " ".join(
+                [f"{w[0]},{w[1]},{w[2]}{',1' * (w[4] < DOUBTFUL_BELOW)}" for w in segment.words]
+            ),
+            marks.get((segment.id, False), []),
             marks.get((segment.id, True), []),
             segment.id in match_ms,
             match_ms.get(segment.id) or segment.start_ms,
         )
         for segment in segments
     ]
-
-
-def _timed_words(segment: Segment, marks: list[Span]) -> Markup:
-    """Written here because a template loop is slow over a long recording's 50,000 words."""
-    text, parts, position = segment.text, [], 0
-    for start, end, start_ms, *_ in segment.words or [[0, len(text), None]]:
-        timed = "" if start_ms is None else f' data-t="{int(start_ms)}"'
-        parts.append(f"{escape(text[position:start])}<span{timed}>")
-        for first, last in marks:
-            first, last = max(first, start), min(last, end)
-            if first < last:
-                parts.append(f"{escape(text[start:first])}<mark>{escape(text[first:last])}</mark>")
-                start = last
-        parts.append(f"{escape(text[start:end])}</span>")
-        position = end
-    return Markup("".join(parts))  # noqa: S704 - each piece of text is escaped above

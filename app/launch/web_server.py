@@ -1,5 +1,6 @@
 """Serves the web application, and tells the user where."""
 
+import resource
 import socket
 import tempfile
 
@@ -7,6 +8,7 @@ import uvicorn
 from rich.console import Console
 
 from app.context import Services
+from app.launch.local_access import offering_local_access
 from app.web import create_app
 from archive.accounts import new_setup_secret
 from archive.errors import HaystackError
@@ -42,6 +44,9 @@ def serve_web(services: Services, listener: socket.socket) -> None:
     spool = settings.data_dir / "spool"
     spool.mkdir(mode=0o700, parents=True, exist_ok=True)
     tempfile.tempdir = str(spool)
+    # Each file of a batch is open until its request ends.
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 2**16), most_files))
     config = uvicorn.Config(
         create_app(services),
         log_level="warning",
@@ -52,12 +57,16 @@ def serve_web(services: Services, listener: socket.socket) -> None:
     with services.archive.database.write() as db:
         secret = new_setup_secret(db)
     listener.listen(BACKLOG)
+    with offering_local_access(services.archive, url_of(listener)):
+        _tell_where((settings.public_url or url_of(listener)).rstrip("/"), secret)
+        uvicorn.Server(config).run([listener])
+
+
+def _tell_where(url: str, secret: str | None) -> None:
     console = Console(soft_wrap=True, highlight=False)
-    url = (settings.public_url or url_of(listener)).rstrip("/")
     console.print("\n[bold]Haystack is running.[/] Ctrl+C stops it.")
     if secret:
         console.print("Open this link to create the administrator. It works once:")
     console.print(
         f"\n    {url}/setup?token={secret}\n" if secret else f"\n    {url}\n", markup=False
     )
-    uvicorn.Server(config).run([listener])

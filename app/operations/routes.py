@@ -1,25 +1,16 @@
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from sqlalchemy import select
 
-from app.context import ServicesDep, ViewerDep
+from app.context import ADMINISTRATORS, ServicesDep, ViewerDep
 from app.operations.health import check_services
 from app.operations.metrics import ArchiveMetrics
 from app.rendering import render
-from archive.errors import NotAllowedError
 from archive.search.indexer import outbox_length
 from archive.workload import latest_failures, stage_loads
 from workers.stages import QUEUE_OF
 
 router = APIRouter(tags=["Operations"])
-
-
-async def _require_administrator(viewer: ViewerDep) -> None:
-    if not viewer.is_administrator:
-        raise NotAllowedError("This is for administrators.")
-
-
-ADMINISTRATORS = [Depends(_require_administrator)]
 
 
 @router.get("/healthz")

@@ -34,6 +34,7 @@ def search_items(
     offset: Offset = 0,
     moments: Moments = 20,
 ) -> SearchOut:
+    """Hits with their moments, and facets."""
     as_of = pinned(asked).as_of_ms
     with services.archive.database.read() as db:
         searcher = Searcher(services.archive, db, viewer, asked, services.embed)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy.orm import Session
 
 from app.context import Services
+from app.english import english_label
 from app.items.schemas import seconds
 from archive.access import Viewer
 from archive.errors import BadInputError
@@ -83,7 +84,13 @@ def _rows(query: str, hit: Hit, link: str) -> Iterator[Sequence[object]]:
     for moment, own in placed:
         start = seconds(moment.start_ms)
         place = f"?page={own.page}" if own.page else f"?t={start}"
-        said = own.speaker, own.language, own.text, own.english, own.english_kind
+        said = (
+            own.speaker,
+            own.language,
+            own.text,
+            own.english,
+            english_label(own.english_status, own.is_stale).lower(),
+        )
         yield *facts, start, own.page, moment.badge, *said, link + place
     if not placed:
         yield *facts, "", "", ", ".join(moment.field for moment in hit.moments), *[""] * 5, link

@@ -1,6 +1,6 @@
 """Saved searches and the inbox."""
 
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Self
 
 from fastapi import APIRouter, Request, Response
@@ -8,7 +8,17 @@ from pydantic import BaseModel, Field
 from sqlalchemy import update
 from sqlalchemy.orm import selectinload
 
-from app.context import API, Limit, Listing, Number, Offset, PageNumber, ServicesDep, ViewerDep
+from app.context import (
+    API,
+    Limit,
+    Listing,
+    Number,
+    Offset,
+    PageNumber,
+    ServicesDep,
+    ViewerDep,
+    instant,
+)
 from app.rendering import render
 from app.search.pages import Address
 from app.search.parameters import FILTER_PARAMETERS, SearchDep
@@ -64,6 +74,7 @@ def save_search(
 
 @router.get(f"{API}/searches")
 def list_searches(services: ServicesDep, viewer: ViewerDep) -> Listing[SavedOut]:
+    """Your own."""
     with services.archive.database.read() as db:
         own = list(map(SavedOut.of, db.scalars(alerts.saved_searches(viewer))))
     return Listing(total=len(own), results=own)
@@ -71,6 +82,7 @@ def list_searches(services: ServicesDep, viewer: ViewerDep) -> Listing[SavedOut]
 
 @router.delete(f"{API}/searches/{{search_id}}", status_code=204)
 def delete_search(services: ServicesDep, viewer: ViewerDep, search_id: Number) -> None:
+    """With its alerts."""
     with services.archive.database.write() as db:
         db.delete(alerts.own_search(db, viewer, search_id))
 
@@ -88,7 +100,7 @@ def list_alerts(
                 search=SavedOut.of(alert.search),
                 item_id=alert.item_id,
                 title=alert.item.title,
-                raised_at=datetime.fromtimestamp(alert.raised_at, UTC),
+                raised_at=instant(alert.raised_at),
                 read=alert.is_read,
             )
             for alert in db.scalars(

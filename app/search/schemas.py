@@ -3,7 +3,7 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from app.context import API, Listing
-from app.items.schemas import seconds
+from app.items.schemas import ENGLISH_KINDS, seconds
 from archive.search.coverage import Coverage
 from archive.search.hits import Hit, Moment
 
@@ -15,19 +15,21 @@ class MomentOut(BaseModel):
     highlights: list[tuple[int, int]] = Field(description="Ranges of the snippet's code points")
     page: int | None = None
     segment_id: int | None = None
-    badge: str | None = Field(None, description="spoken, translated, written, on screen, subtitle")
+    badge: str | None = Field(
+        None, description="spoken, translated, written, on screen, subtitle, note"
+    )
     language: str | None = Field(None, description="Of the original")
     english: str | None = Field(None, description="The sentence's translation")
-    english_kind: str | None = Field(
-        None, description="For a match in the English: how it was made"
-    )
+    english_kind: str | None = Field(None, description=ENGLISH_KINDS)
+    english_stale: bool = False
     speaker: str | None = None
     similarity: float | None = Field(None, description="For a match by meaning: a cosine")
+    weak: bool = Field(False, description="So faint a likeness that it may be unrelated")
     keyframe_url: str | None = None
 
     @classmethod
     def of(cls, hit: Hit, moment: Moment) -> Self:
-        field, text, highlights, start_ms, sentence, is_in_english, similarity = moment
+        field, text, highlights, start_ms, sentence, _, similarity = moment
         if sentence is None:
             return cls.model_validate(
                 {"start": None, "field": field, "snippet": text, "highlights": highlights}
@@ -43,9 +45,11 @@ class MomentOut(BaseModel):
             badge=moment.badge,
             language=sentence.language,
             english=sentence.english,
-            english_kind=sentence.english_kind if is_in_english else None,
+            english_kind=sentence.english_status,
+            english_stale=sentence.is_stale,
             speaker=sentence.speaker,
             similarity=similarity and round(similarity, 3),
+            weak=moment.is_weak,
             keyframe_url=frame,
         )
 

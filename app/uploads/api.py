@@ -1,10 +1,15 @@
-from typing import Annotated, Any, Self
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO, Self
 
 from fastapi import APIRouter, Depends, Form, Response, UploadFile
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
-from app.context import API, Listing, Services, ServicesDep, ViewerDep
+from app.context import API, Listing, RequestKey, Services, ServicesDep, ViewerDep
 from app.items.api import get_item
 from app.items.facts import media_facts
 from app.items.schemas import ItemOut, MediaOut
@@ -14,7 +19,7 @@ from archive.details import Details, clean_filename
 from archive.errors import BadInputError
 from archive.media_info import MediaInfo
 from archive.tables import Draft
-from workers.intake import describe_upload
+from workers.intake import prober
 from workers.media.tools import MediaFile
 from workers.stages import plan_jobs
 
@@ -61,8 +66,9 @@ async def _details(
     language: Text = "",
     keywords: Annotated[list[str] | None, Form()] = None,
     recorded: Text = "",
+    readers: Annotated[list[str] | None, Form(description="team, me, or people's names")] = None,
 ) -> Details:
-    return Details.from_text(title, source, language, keywords or [], recorded)
+    return Details.from_text(title, source, language, keywords or [], recorded, readers or [])
 
 
 DetailsDep = Annotated[Details, Depends(_details)]
@@ -75,22 +81,24 @@ def upload_item(
     response: Response,
     file: list[UploadFile],
     details: DetailsDep,
+    request_key: RequestKey = None,
 ) -> ItemOut:
     """Store one file and start on it at once."""
-    draft = _receive(services, viewer, file)
-    return submit_draft(services, viewer, response, draft.id, details)
+    draft = drafts.store_file(services.archive, viewer, *_received(services, file))
+    return _submit(services, viewer, response, draft, details, request_key)
 
 
 @router.post("/drafts", status_code=201)
 def upload_draft(services: ServicesDep, viewer: ViewerDep, file: list[UploadFile]) -> DraftOut:
     """Store and probe one file. Nothing else happens until it is submitted."""
-    draft = _receive(services, viewer, file)
+    draft = drafts.create_draft(services.archive, viewer, *_received(services, file))
     with services.archive.database.read() as db:
         return DraftOut.of(db, viewer, draft)
 
 
 @router.get("/drafts")
 def list_drafts(services: ServicesDep, viewer: ViewerDep) -> Listing[DraftOut]:
+    """Your own, the oldest first."""
     with services.archive.database.read() as db:
         own = [DraftOut.of(db, viewer, draft) for draft in drafts.list_drafts(db, viewer)]
     return Listing(total=len(own), results=own)
@@ -98,6 +106,7 @@ def list_drafts(services: ServicesDep, viewer: ViewerDep) -> Listing[DraftOut]:
 
 @router.delete("/drafts/{draft_id}", status_code=204)
 def discard_draft(services: ServicesDep, viewer: ViewerDep, draft_id: str) -> None:
+    """With its file."""
     drafts.discard_draft(services.archive, viewer, draft_id)
 
 
@@ -105,7 +114,21 @@ def discard_draft(services: ServicesDep, viewer: ViewerDep, draft_id: str) -> No
 def submit_draft(
     services: ServicesDep, viewer: ViewerDep, response: Response, draft_id: str, details: DetailsDep
 ) -> ItemOut:
-    item_id, is_new = drafts.submit_draft(services.archive, viewer, draft_id, details, plan_jobs)
+    """Make the item, with the details of an upload."""
+    return _submit(services, viewer, response, draft_id, details, None)
+
+
+def _submit(
+    services: Services,
+    viewer: Viewer,
+    response: Response,
+    draft: str | Draft,
+    details: Details,
+    request_key: str | None,
+) -> ItemOut:
+    item_id, is_new = drafts.submit_draft(
+        services.archive, viewer, draft, details, plan_jobs, request_key
+    )
     services.announce()
     response.status_code = 201 if is_new else 200
     response.headers["Location"] = f"{API}/items/{item_id}"
@@ -119,13 +142,16 @@ def only_file(files: list[UploadFile]) -> UploadFile:
     return files[0]
 
 
-def _receive(services: Services, viewer: Viewer, files: list[UploadFile]) -> Draft:
-    upload, max_hours = only_file(files), services.archive.settings.max_duration_hours
+@contextmanager
+def as_media(services: Services, files: list[UploadFile]) -> Iterator[MediaFile]:
+    """For a file that is only listened to, and not kept."""
+    with tempfile.NamedTemporaryFile() as copy:
+        shutil.copyfileobj(only_file(files).file, copy)
+        copy.flush()
+        yield MediaFile(Path(copy.name), services.ffmpeg)
+
+
+def _received(services: Services, files: list[UploadFile]) -> tuple[str, BinaryIO, drafts.Probe]:
+    upload = only_file(files)
     name = clean_filename(upload.filename)
-    return drafts.create_draft(
-        services.archive,
-        viewer,
-        name,
-        upload.file,
-        lambda path: describe_upload(MediaFile(path, services.ffmpeg), name, max_hours),
-    )
+    return name, upload.file, prober(services.archive.settings, services.ffmpeg, name)

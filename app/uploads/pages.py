@@ -3,7 +3,6 @@ from fastapi import APIRouter, Request, Response
 from app.context import ServicesDep
 from app.rendering import render
 from archive.drafts import too_large
-from archive.languages import FIRST_CLASS, NAMES
 
 router = APIRouter(include_in_schema=False)
 
@@ -14,8 +13,6 @@ def upload_page(request: Request, services: ServicesDep) -> Response:
     return render(
         request,
         "upload.html",
-        first_class=FIRST_CLASS,
-        others=sorted(NAMES.keys() - FIRST_CLASS, key=NAMES.__getitem__),
         settings=settings,
         too_large=too_large(settings),
     )

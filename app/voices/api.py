@@ -1,7 +1,4 @@
-import shutil
-import tempfile
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Response, UploadFile
@@ -9,13 +6,14 @@ from sqlalchemy import func
 from sqlalchemy.orm import Session
 
 from app.context import API, Limit, Listing, Number, Offset, ServicesDep, ViewerDep
-from app.uploads.api import only_file
+from app.uploads.api import as_media
 from app.voices.schemas import Merging, Renaming, SpeakerChange, SpeakerOut, VoiceOut
 from archive.access import Viewer, readable_item
+from archive.details import required
+from archive.editing import history
 from archive.items import count
 from archive.tables import Speaker, Voice
 from archive.voices import naming
-from workers.media.tools import MediaFile
 from workers.voices.enrolment import sample_voiceprints
 
 router = APIRouter(prefix=API, tags=["Voices"])
@@ -41,6 +39,7 @@ def described(db: Session, viewer: Viewer, voices: Sequence[Voice]) -> list[Voic
 def list_voices(
     services: ServicesDep, viewer: ViewerDep, limit: Limit = 1000, offset: Offset = 0
 ) -> Listing[VoiceOut]:
+    """By name."""
     with services.archive.database.read() as db:
         query = naming.visible_voices(viewer)
         page = db.scalars(query.limit(limit).offset(offset)).all()
@@ -56,11 +55,8 @@ def enrol_voice(
     name: Annotated[str, Form()],
 ) -> VoiceOut:
     """From a sample of one person's speech. Only its voiceprint is kept."""
-    name = naming.checked_name(name)
-    with tempfile.NamedTemporaryFile() as sample:
-        shutil.copyfileobj(only_file(file).file, sample)
-        sample.flush()
-        media = MediaFile(Path(sample.name), services.ffmpeg)
+    name = required("name", name)
+    with as_media(services, file) as media:
         prints = sample_voiceprints(services.archive.settings, media)
     with services.archive.database.write() as db:
         voice, is_new = naming.enrol(db, viewer, name, prints)
@@ -71,6 +67,7 @@ def enrol_voice(
 
 @router.get("/voices/{voice_id}")
 def get_voice(services: ServicesDep, viewer: ViewerDep, voice_id: Number) -> VoiceOut:
+    """With how often it is heard."""
     with services.archive.database.read() as db:
         return described(db, viewer, [naming.visible_voice(db, viewer, voice_id)])[0]
 
@@ -83,6 +80,7 @@ def list_appearances(
     limit: Limit = 100,
     offset: Offset = 0,
 ) -> Listing[SpeakerOut]:
+    """Those still to be judged come first."""
     with services.archive.database.read() as db:
         query = naming.appearances_of(viewer, naming.visible_voice(db, viewer, voice_id))
         page = db.scalars(query.limit(limit).offset(offset))
@@ -93,6 +91,7 @@ def list_appearances(
 def rename_voice(
     services: ServicesDep, viewer: ViewerDep, voice_id: Number, to: Renaming
 ) -> VoiceOut:
+    """In every item that it is heard in."""
     with services.archive.database.write() as db:
         naming.rename(db, viewer, voice_id, to.name)
     services.announce()
@@ -103,6 +102,7 @@ def rename_voice(
 def merge_voice(
     services: ServicesDep, viewer: ViewerDep, voice_id: Number, how: Merging
 ) -> VoiceOut:
+    """Its samples and appearances go to the other."""
     with services.archive.database.write() as db:
         naming.merge(db, viewer, voice_id, how.into)
     services.announce()
@@ -119,6 +119,7 @@ def delete_voice(services: ServicesDep, viewer: ViewerDep, voice_id: Number) -> 
 
 @router.get("/items/{item_id}/speakers")
 def list_speakers(services: ServicesDep, viewer: ViewerDep, item_id: str) -> Listing[SpeakerOut]:
+    """With their turns."""
     with services.archive.database.read() as db:
         found = [SpeakerOut.of(each) for each in readable_item(db, viewer, item_id).speakers]
     return Listing(total=len(found), results=found)
@@ -128,9 +129,12 @@ def list_speakers(services: ServicesDep, viewer: ViewerDep, item_id: str) -> Lis
 def change_speaker(
     services: ServicesDep, viewer: ViewerDep, item_id: str, number: Number, change: SpeakerChange
 ) -> SpeakerOut:
+    """Name or confirm their voice, or correct its gender."""
     with services.archive.database.write() as db:
         speaker = naming.changeable_speaker(db, viewer, item_id, number)
-        speaker.corrected_gender = change.gender or speaker.corrected_gender
+        history.check_version(db, speaker.item, speaker, change.version)
+        if change.gender:
+            history.change(db, viewer, speaker.item, speaker, corrected_gender=change.gender)
         if change.name is not None:
             naming.name_speaker(db, viewer, speaker, change.name)
         changed = SpeakerOut.of(speaker)

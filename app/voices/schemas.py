@@ -2,6 +2,7 @@ from typing import Literal, Self
 
 from pydantic import BaseModel, Field
 
+from app.context import Id
 from archive.tables import Speaker
 
 Gender = Literal["female", "male", "unknown"]
@@ -23,6 +24,7 @@ class SpeakerOut(BaseModel):
     seconds: float
     turns: list[tuple[float, float]]
     model: str
+    version: int
 
     @classmethod
     def of(cls, speaker: Speaker) -> Self:
@@ -40,12 +42,14 @@ class SpeakerOut(BaseModel):
             seconds=speaker.speech_ms / 1000,
             turns=[(start / 1000, end / 1000) for start, end in speaker.turns],
             model=speaker.model,
+            version=speaker.version,
         )
 
 
 class SpeakerChange(BaseModel, extra="forbid"):
     name: str | None = Field(None, description="Names the voice, or confirms a suggested name")
     gender: Gender | None = None
+    version: Id | None = Field(None, description="If given, a change since then is a 409")
 
 
 class VoiceOut(BaseModel):

@@ -3,20 +3,40 @@
 from sqlalchemy import delete, func, insert, select
 from sqlalchemy.orm import Session
 
-from archive.tables import Base, Draft, Milestone, OutboxEntry, Removal, StoredTermMap
+from archive.accounts import CredentialKind
+from archive.tables import (
+    Base,
+    Credential,
+    Delivery,
+    Draft,
+    Milestone,
+    OutboxEntry,
+    Removal,
+    StoredTermMap,
+    Upload,
+)
 
 BATCH_ROWS = 2000
 # These are derived, or belong to one installation rather than to the archive.
-LEFT_OUT = {each.__tablename__ for each in (Draft, Milestone, OutboxEntry, Removal, StoredTermMap)}
+LEFT_OUT = {
+    each.__tablename__
+    for each in (Delivery, Draft, Milestone, OutboxEntry, Removal, StoredTermMap, Upload)
+}
 
 
 def copy_rows(source: Session, target: Session) -> None:
     """Replace what the target has."""
     tables = [table for table in Base.metadata.sorted_tables if table.name not in LEFT_OUT]
     for table in reversed(tables):
-        target.execute(delete(table))
+        gone = delete(table)
+        # A running server's own token is of its installation too.
+        is_kept = Credential.kind == CredentialKind.LOCAL
+        target.execute(gone.where(~is_kept) if table is Credential.__table__ else gone)
     for table in tables:
-        rows = source.execute(select(table).execution_options(yield_per=BATCH_ROWS))
+        wanted = select(table)
+        if table is Credential.__table__:
+            wanted = wanted.where(Credential.kind != CredentialKind.LOCAL)
+        rows = source.execute(wanted.execution_options(yield_per=BATCH_ROWS))
         for batch in rows.mappings().partitions():
             target.execute(insert(table), [dict(row) for row in batch])
         counter = table.autoincrement_column

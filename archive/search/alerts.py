@@ -11,13 +11,14 @@ from sqlalchemy.orm import Session
 from archive.access import Viewer, readable_items
 from archive.details import limited
 from archive.errors import BadInputError, NotFoundError
-from archive.jobs import ACTIVE
+from archive.jobs import is_active
 from archive.search.hits import Hit
 from archive.search.request import Search
 from archive.search.results import Searcher
 from archive.search.vectors import Probe
 from archive.store import Archive
 from archive.tables import Alert, Item, SavedSearch
+from archive.webhooks import announce
 
 MAX_SAVED = 1000
 # An alert interrupts someone, so it takes a closer passage than a search does.
@@ -83,10 +84,12 @@ def hits_of(
 
 def raise_alerts(archive: Archive, indexed: Sequence[Item]) -> None:
     """An item is judged when its stages have ended: until then, what it lacks may yet come."""
-    settled = [item for item in indexed if not any(job.state in ACTIVE for job in item.jobs)]
-    ids, due = [item.id for item in settled], []
+    settled = [item for item in indexed if not is_active(item)]
+    due = []
     with archive.database.read() as db:
-        pairs = select(Alert.search_id, Alert.item_id).where(Alert.item_id.in_(ids))
+        pairs = select(Alert.search_id, Alert.item_id).where(
+            Alert.item_id.in_([item.id for item in settled])
+        )
         raised = set(map(tuple, db.execute(pairs)))
         for saved in db.scalars(select(SavedSearch)).all() if settled else ():
             new = [i.id for i in settled if i.ingested_at > saved.saved_at]
@@ -95,5 +98,8 @@ def raise_alerts(archive: Archive, indexed: Sequence[Item]) -> None:
     if due:
         with archive.database.write() as db:
             for search_id, item_id in due:
-                if db.get(SavedSearch, search_id) and db.get(Item, item_id):
-                    db.add(Alert(search_id=search_id, item_id=item_id, raised_at=time.time()))
+                if (search := db.get(SavedSearch, search_id)) and db.get(Item, item_id):
+                    ids = {"search_id": search_id, "item_id": item_id}
+                    db.add(alert := Alert(**ids, raised_at=time.time()))
+                    db.flush()
+                    announce(db, "alert.raised", id=alert.id, user=search.user.name, **ids)

@@ -4,12 +4,13 @@ from archive.mentions import KINDS as ENTITY_FIELDS
 from archive.tables import SegmentKind
 
 CATCH_ALL = "text"
-DESCRIBED_FIELDS = ("title", "source", "keywords", "language")
+DESCRIBED_FIELDS = ("title", "source", "keywords", "language", "extra")
 FIELD_OF_KIND: dict[str, str] = {
     SegmentKind.SPEECH: "transcript",
     SegmentKind.DOCUMENT: "document",
     SegmentKind.SCREEN: "screen",
     SegmentKind.SUBTITLE: "subtitle",
+    SegmentKind.NOTE: "note",
 }
 ENGLISH_FIELD = "english"
 SPEAKER_FIELDS = ("speaker", "gender")

@@ -9,15 +9,25 @@ from sqlalchemy.orm import Session
 
 from archive.access import Viewer, is_open_to
 from archive.search.fields import FIELD_OF_KIND
-from archive.search.meaning import Related
+from archive.search.meaning import RELATED_FROM, Related
 from archive.search.moments import Finder, Found, Sought, Span, Spot, merged
-from archive.tables import Item, Segment, SegmentKind, Speaker, StoredTermMap, Voice, shown_name
+from archive.tables import (
+    Item,
+    Segment,
+    SegmentKind,
+    Speaker,
+    StoredTermMap,
+    Voice,
+    english_status,
+    shown_name,
+)
 
 BADGES: dict[str, str] = {
     SegmentKind.SPEECH: "spoken",
     SegmentKind.DOCUMENT: "written",
     SegmentKind.SCREEN: "on screen",
     SegmentKind.SUBTITLE: "subtitle",
+    SegmentKind.NOTE: "note",
 }
 IDS_PER_QUERY = 10_000
 _IDS: BindParameter[Any] = bindparam("ids", expanding=True)
@@ -28,7 +38,8 @@ _ITEMS = (
 )
 _SENTENCES = (
     select(Segment.id, Segment.kind, Segment.start_ms, Segment.page, Segment.language)
-    .add_columns(Segment.text, Segment.english, Segment.english_kind)
+    .add_columns(Segment.text, Segment.english, Segment.is_stale)
+    .add_columns(Segment.english_kind, Segment.verified_by)
     .add_columns(Speaker.number, Voice.name, Speaker.is_confirmed)
     .outerjoin(Speaker, Speaker.id == Segment.speaker_id)
     .outerjoin(Voice, Voice.id == Speaker.voice_id)
@@ -44,7 +55,8 @@ class Sentence(NamedTuple):
     language: str
     text: str
     english: str | None
-    english_kind: str | None
+    is_stale: bool
+    english_status: str | None
     speaker: str | None
 
 
@@ -58,6 +70,10 @@ class Moment(NamedTuple):
     sentence: Sentence | None = None
     is_in_english: bool = False
     similarity: float | None = None
+
+    @property
+    def is_weak(self) -> bool:
+        return self.similarity is not None and self.similarity < RELATED_FROM
 
     @property
     def badge(self) -> str | None:
@@ -129,7 +145,8 @@ def _sentences(db: Session, ids: list[int]) -> dict[int, Sentence]:
     found = {}
     for first in range(0, len(ids), IDS_PER_QUERY):
         rows = db.connection().execute(_SENTENCES, {"ids": ids[first : first + IDS_PER_QUERY]})
-        for *own, number, voice, is_confirmed in rows.all():
+        for *own, english_kind, verified_by, number, voice, is_confirmed in rows.all():
+            own.append(english_status(english_kind, verified_by))
             own.append(number and shown_name(number, voice, is_confirmed))
             found[own[0]] = Sentence._make(own)
     return found

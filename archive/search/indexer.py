@@ -1,19 +1,23 @@
 """Brings the index in line with the database."""
 
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from archive.database import take_turn
 from archive.items import WITH_DETAILS
+from archive.jobs import is_active, outcome
 from archive.search.alerts import raise_alerts
 from archive.search.documents import build_document, stamp_of
 from archive.store import Archive
 from archive.tables import Item, OutboxEntry, StoredTermMap
+from archive.webhooks import announce
 
 BATCH_ENTRIES = 64
+INDEXED_WITHIN_S = 3
 
 
 def index_pending(archive: Archive) -> bool:
@@ -41,7 +45,7 @@ def _index_batch(archive: Archive) -> bool:
         if not ids:
             return False
         entries = db.scalars(select(OutboxEntry).where(OutboxEntry.item_id.in_(ids))).all()
-        related = (*WITH_DETAILS, selectinload(Item.readers), selectinload(Item.speakers))
+        related = (*WITH_DETAILS, selectinload(Item.speakers))
         items = db.scalars(select(Item).options(*related).where(Item.id.in_(ids))).all()
         built = [build_document(db, item) for item in items]
     with archive.database.write() as db:
@@ -53,7 +57,27 @@ def _index_batch(archive: Archive) -> bool:
     raise_alerts(archive, items)
     with archive.database.write() as db:
         db.execute(delete(OutboxEntry).where(OutboxEntry.id.in_([each.id for each in entries])))
+        for item in sorted(items, key=lambda each: each.id):
+            if item.awaits_announcement and not is_active(item):
+                _announce_finished(db, item)
     return True
+
+
+def _announce_finished(db: Session, item: Item) -> None:
+    """Unless it has changed again, in which case it comes by once more."""
+    unchanged = update(Item).filter_by(id=item.id, revision=item.revision)
+    if db.scalar(unchanged.values(awaits_announcement=False).returning(Item.id)):
+        announce(db, "item.finished", id=item.id, status=outcome(item))
+
+
+def wait_until_indexed(archive: Archive, item_id: str) -> None:
+    """So that a search straight after a change finds it. It gives up if the index is behind."""
+    deadline = time.monotonic() + INDEXED_WITHIN_S
+    while time.monotonic() < deadline:
+        with archive.database.read() as db:
+            if not db.scalar(select(Item.awaits_indexing).where(Item.id == item_id)):
+                return
+        time.sleep(0.02)
 
 
 def outbox_length(db: Session) -> int:

@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 
 from archive.access import Viewer, readable_item
 from archive.errors import NotFoundError
+from archive.search.analysis import terms
 from archive.search.index import AllOf, AnyOf, Ids, Query, Worth, all_of
 from archive.search.lowering import ranked
 from archive.search.plan import Embed, Plan
@@ -20,8 +21,13 @@ from archive.tables import Segment, Speaker
 
 # Cosines. Below the first, a passage is seldom about the same thing.
 RELATED_FROM = 0.35
+# But a few keywords often come only this close to their sentence in another language. Such weak
+# matches are labelled, and only fill up a list that has too few others.
+WEAK_FROM, FILLED_UP_TO, WEAK_CANDIDATES = 0.27, 5, 30
 BEHIND_THE_BEST = 0.25
 COUNTS = (300, 4000, 50_000, 10**6)
+# Shorter words are mostly ones like "the" and "for".
+SHORTEST_TELLING = 4
 ENOUGH_ITEMS, MAX_ITEMS = 20, 200
 # Words that are found together still come first; scattered ones compete with meaning.
 SIMILARITY_SCORE, WORDS_SCORE = 40, 15
@@ -35,15 +41,16 @@ class Meaning:
 
     probe: Probe
     source: int | None = None
+    terms: frozenset[str] = frozenset()
 
     def in_archive(self, archive: Archive, db: Session, viewer: Viewer, plan: Plan) -> Related:
         among, related = plan.by_conditions(), Related()
         for count in COUNTS:
-            asked = self.probe, count, RELATED_FROM, viewer.reader_keys, among
+            asked = self.probe, count, WEAK_FROM, viewer.reader_keys, among
             found, has_more = archive.vectors.nearest(*asked)
             found = self._fitting(db, plan, found)
             least = found[0].similarity - BEHIND_THE_BEST if found else 0
-            related = _by_item(each for each in found if each.similarity >= least)
+            related = self._convincing(db, [each for each in found if each.similarity >= least])
             if not has_more or len(related) >= ENOUGH_ITEMS or (found and found[-1][0] < least):
                 break
         return dict(list(related.items())[:MAX_ITEMS])
@@ -56,7 +63,25 @@ class Meaning:
             cosines = rows @ probe / (np.linalg.norm(rows, axis=1) * np.linalg.norm(probe) + 1e-9)
             pairs = zip(cosines.tolist(), stored.segment_ids, strict=True)
             found += [Neighbour(cos, stored.item_id, first) for cos, first in pairs if cos >= least]
-        return _by_item(self._fitting(db, plan, sorted(found, reverse=True)))
+        return self._convincing(db, self._fitting(db, plan, sorted(found, reverse=True)))
+
+    def _convincing(self, db: Session, found: list[Neighbour]) -> Related:
+        """Where a weak match has good English, that has to bear it out with one of the words."""
+        related = _by_item(each for each in found if each.similarity >= RELATED_FROM)
+        weak = [each for each in found if each.item_id not in related][:WEAK_CANDIDATES]
+        if self.terms and weak and len(related) < FILLED_UP_TO:
+            own = select(Segment).where(Segment.id.in_([each.segment_id for each in weak]))
+            borne_out = {
+                segment.id
+                for segment in db.scalars(own)
+                if segment.english_status == "gist"
+                or not segment.in_english
+                or self.terms.intersection(terms(segment.in_english))
+            }
+            for each in weak:
+                if each.segment_id in borne_out and len(related) < FILLED_UP_TO:
+                    related.setdefault(each.item_id, [each])
+        return related
 
     def _fitting(self, db: Session, plan: Plan, found: list[Neighbour]) -> list[Neighbour]:
         found = [neighbour for neighbour in found if neighbour.segment_id != self.source]
@@ -75,7 +100,10 @@ def meaning_asked(
     if asked.like:
         segment = liked_segment(db, viewer, asked.like)
         return Meaning(embed([segment.text, *filter(None, [segment.english])]), segment.id)
-    return Meaning(embed([plan.gist])) if asked.mode != "words" and plan.gist else None
+    if asked.mode == "words" or not plan.gist:
+        return None
+    telling = frozenset(term for term in terms(plan.gist) if len(term) >= SHORTEST_TELLING)
+    return Meaning(embed([plan.gist]), terms=telling)
 
 
 def liked_segment(db: Session, viewer: Viewer, segment_id: int) -> Segment:

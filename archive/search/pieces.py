@@ -63,6 +63,7 @@ def _described(item: Item) -> Iterator[Piece]:
         "source": item.sources,
         "keywords": item.keywords,
         "language": [language_name(code) for code in item.languages],
+        "extra": list(item.extra.values()),
     }
     for field, texts in described.items():
         for is_spanish in {False, SPANISH in item.languages}:
@@ -82,9 +83,8 @@ def _sentences(segments: Sequence[Any], speakers: Sequence[Speaker]) -> Iterator
         english: list[Piece] = []
         for number, (id_, _, language, text, translated, start_ms, _, words, who) in enumerate(own):
             placed = id_, places[id_], start_ms
-            yield Piece(
-                field, text, language == SPANISH, *placed, words, by_id.get(who), number > 0
-            )
+            goes_on = number > 0 and kind != SegmentKind.NOTE
+            yield Piece(field, text, language == SPANISH, *placed, words, by_id.get(who), goes_on)
             if translated:
                 # A translated word has only its sentence's time.
                 rest = (), by_id.get(who), bool(english)

@@ -25,6 +25,7 @@ QUERY_FIELDS = (*TEXT_FIELDS, "kind", *RANGE_FIELDS)
 _FIELD_SPELLINGS = {name: name for name in QUERY_FIELDS} | {
     "keyword": "keywords",
     "lang": "language",
+    "notes": "note",
     "voice": "speaker",
     "subtitles": "subtitle",
     "organization": "organisation",

@@ -11,7 +11,7 @@ from archive.search.coverage import Coverage, coverage
 from archive.search.fields import FACETS
 from archive.search.hits import Hit, hits_for
 from archive.search.index import FACET_VALUES, PERIOD_VALUES, AllOf, Ids, Lookup, Matches, Query
-from archive.search.meaning import RELATED_FROM, Meaning, Related, meaning_asked, query_with
+from archive.search.meaning import WEAK_FROM, Meaning, Related, meaning_asked, query_with
 from archive.search.moments import Finder, Spot
 from archive.search.plan import Embed, plan_search
 from archive.search.request import ORDERS, Search
@@ -82,7 +82,7 @@ class Searcher:
         )
         return found, self._hits(found.ids, moments, self._related)
 
-    def among(self, item_ids: list[str], moments: int, least: float = RELATED_FROM) -> list[Hit]:
+    def among(self, item_ids: list[str], moments: int, least: float = WEAK_FROM) -> list[Hit]:
         """Those of a few items that match, however many others match better."""
         query, related = self._plan.by_words(), Related()
         if self.meaning:
@@ -96,7 +96,7 @@ class Searcher:
         if stored and (self._asked.mode != "meaning" or not self._plan.gist):
             spots = Finder(stored.terms).find(self._plan.sought, None).spots
         if self.meaning:
-            related = self.meaning.in_items(self._db, self._plan, [item_id], RELATED_FROM)
+            related = self.meaning.in_items(self._db, self._plan, [item_id], WEAK_FROM)
             close = related.get(item_id, [])
             spots += [
                 Spot(each.segment_id, "meaning", False, None, opens_match=True) for each in close

@@ -12,9 +12,10 @@ from numpy.typing import NDArray
 from sqlalchemy import delete, exists, func, or_, select, update
 from sqlalchemy.orm import Session
 
+from archive.access import TEAM, is_open_to
 from archive.database import take_turn
 from archive.outbox import mark_all_changed
-from archive.tables import Rejection, Speaker, Voice, Voiceprint
+from archive.tables import Reader, Rejection, Speaker, Voice, Voiceprint
 
 Floats = NDArray[np.float32]
 
@@ -47,8 +48,24 @@ def match_speakers(db: Session, item_id: str | None = None) -> None:
 
 
 def _best_matches(db: Session, is_open: Any) -> dict[int, tuple[int, float]]:
+    """A name that was given in a private item is suggested only to those who may open that."""
+    readers = defaultdict(set)
+    private = select(Reader.item_id, Reader.reader).where(Reader.reader != TEAM)
+    is_heard = Reader.item_id.in_(select(Speaker.item_id).where(is_open | Speaker.is_confirmed))
+    for item_id, reader in db.execute(private.where(is_heard)):
+        readers[item_id].add(reader)
+    is_shared = Speaker.item.has(is_open_to([TEAM]))
+    best = _matches_among(db, is_open & is_shared, is_shared)
+    for audience in set(map(frozenset, readers.values())):
+        own = Speaker.item_id.in_([i for i, keys in readers.items() if keys == audience])
+        known = Speaker.item_id.in_([i for i, keys in readers.items() if keys >= audience])
+        best |= _matches_among(db, is_open & own, is_shared | known)
+    return best
+
+
+def _matches_among(db: Session, is_open: Any, is_known: Any) -> dict[int, tuple[int, float]]:
     """A voice and a confidence from 0.5 to 1, by speaker."""
-    voices = _voice_prints(db)
+    voices = _voice_prints(db, is_known)
     columns = {voice: n for n, voice in enumerate({v for ids, *_ in voices.values() for v in ids})}
     if not columns:
         return {}
@@ -76,13 +93,13 @@ def _best_matches(db: Session, is_open: Any) -> dict[int, tuple[int, float]]:
     }
 
 
-def _voice_prints(db: Session) -> dict[str, tuple[list[int], Floats, Floats]]:
+def _voice_prints(db: Session, is_known: Any) -> dict[str, tuple[list[int], Floats, Floats]]:
     """For each kind of print, the most telling first: the voices, their vectors and their bars."""
     owner = func.coalesce(Voiceprint.voice_id, Speaker.voice_id)
     known = (
         select(Voiceprint.model, owner, Voiceprint.vector, Voiceprint.bar, Voiceprint.rank)
         .outerjoin(Speaker)
-        .where(or_(Voiceprint.voice_id.is_not(None), Speaker.is_confirmed))
+        .where(or_(Voiceprint.voice_id.is_not(None), Speaker.is_confirmed & is_known))
     )
     grouped: dict[str, dict[int, list[tuple[bytes, float]]]] = {}
     for model, voice_id, vector, bar, _ in db.execute(known.order_by(Voiceprint.rank)):

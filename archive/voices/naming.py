@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from sqlalchemy import Select, delete, exists, or_, select, update
 from sqlalchemy.orm import Session
 
-from archive.access import Viewer, changeable_item, readable_items
-from archive.details import limited
-from archive.errors import BadInputError, ConflictError, NotAllowedError, NotFoundError
+from archive.access import Viewer, changeable_item, check_manages, readable_items
+from archive.details import required
+from archive.errors import BadInputError, ConflictError, NotFoundError
 from archive.outbox import mark_all_changed, mark_changed
 from archive.tables import Item, Rejection, Speaker, Voice, Voiceprint
 from archive.voices.matching import hold_voices, match_speakers
@@ -16,7 +16,7 @@ from archive.voices.matching import hold_voices, match_speakers
 
 def appearances(viewer: Viewer) -> Select[Speaker]:
     readable = readable_items(viewer).with_only_columns(Item.id)
-    return select(Speaker).where(Speaker.item_id.in_(readable))
+    return select(Speaker).where(Speaker.item_id.in_(readable), Speaker.speech_ms > 0)
 
 
 def appearances_of(viewer: Viewer, voice: Voice) -> Select[Speaker]:
@@ -37,12 +37,6 @@ def visible_voice(db: Session, viewer: Viewer, voice_id: int) -> Voice:
     if voice is None:
         raise NotFoundError("There is no such voice. It may have been merged or deleted.")
     return voice
-
-
-def checked_name(text: str) -> str:
-    if name := limited("name", text):
-        return name
-    raise BadInputError("The name is empty.")
 
 
 def enrol(
@@ -75,6 +69,7 @@ def name_speaker(db: Session, viewer: Viewer, speaker: Speaker, name: str) -> No
         db.merge(Rejection(speaker_id=speaker.id, voice_id=speaker.voice_id))
     db.execute(delete(Rejection).filter_by(speaker_id=speaker.id, voice_id=voice.id))
     speaker.voice, speaker.is_confirmed, speaker.confidence = voice, True, None
+    speaker.version += 1
     match_speakers(db)
 
 
@@ -83,13 +78,19 @@ def reject(db: Session, speaker: Speaker) -> None:
         raise ConflictError("This speaker has no name to reject.")
     db.merge(Rejection(speaker_id=speaker.id, voice_id=speaker.voice_id))
     speaker.voice, speaker.is_confirmed, speaker.confidence = None, False, None
+    speaker.version += 1
     match_speakers(db)
 
 
 def rename(db: Session, viewer: Viewer, voice_id: int, name: str) -> None:
-    voice, name = _changeable_voice(db, viewer, voice_id), checked_name(name)
-    if db.scalar(select(Voice).where(Voice.folded_name == name.casefold(), Voice.id != voice.id)):
+    voice, name = _changeable_voice(db, viewer, voice_id), required("name", name)
+    namesakes = Voice.folded_name == name.casefold(), Voice.id != voice.id
+    if db.scalar(visible_voices(viewer).where(*namesakes)):
         raise ConflictError(f"Another voice is named {name}. If they are the same, merge them.")
+    # A refusal would tell of a name in an item that the viewer may not open.
+    if hidden := db.scalar(select(Voice).where(*namesakes)):
+        _mark_appearances(db, hidden)
+        _join(db, hidden, voice)
     voice.name, voice.folded_name = name, name.casefold()
 
 
@@ -97,6 +98,10 @@ def merge(db: Session, viewer: Viewer, voice_id: int, into_id: int) -> None:
     voice, into = (_changeable_voice(db, viewer, each) for each in (voice_id, into_id))
     if voice is into:
         raise BadInputError("A voice can't be merged into itself.")
+    _join(db, voice, into)
+
+
+def _join(db: Session, voice: Voice, into: Voice) -> None:
     for table in (Voiceprint, Speaker):
         db.execute(update(table).where(table.voice_id == voice.id).values(voice_id=into.id))
     for speaker_id in db.scalars(select(Rejection.speaker_id).filter_by(voice_id=voice.id)).all():
@@ -117,16 +122,19 @@ def _changeable_voice(db: Session, viewer: Viewer, voice_id: int) -> Voice:
     """The index holds its name, so its items are noted as changed."""
     hold_voices(db)
     voice = visible_voice(db, viewer, voice_id)
-    if not viewer.may_change(voice):
-        raise NotAllowedError("Only whoever named the voice, or an administrator, may change it.")
-    mark_all_changed(db, set(db.scalars(select(Speaker.item_id).filter_by(voice_id=voice.id))))
+    check_manages(viewer, voice)
+    _mark_appearances(db, voice)
     return voice
 
 
+def _mark_appearances(db: Session, voice: Voice) -> None:
+    mark_all_changed(db, set(db.scalars(select(Speaker.item_id).filter_by(voice_id=voice.id))))
+
+
 def _voice_named(db: Session, viewer: Viewer, name: str) -> tuple[Voice, bool]:
-    name = checked_name(name)
+    name = required("name", name)
     if known := db.scalar(select(Voice).where(Voice.folded_name == name.casefold())):
-        return known, False
+        return known, db.scalar(visible_voices(viewer).filter_by(id=known.id)) is None
     voice = Voice(name=name, folded_name=name.casefold(), owner_id=viewer.id, named_at=time.time())
     db.add(voice)
     db.flush()

@@ -8,7 +8,7 @@ export async function api(method, path, body) {
     throw new Error(UNREACHABLE);
   });
   const reply = await response.json().catch(() => null);
-  if (!response.ok) throw new Error(explain(response.status, reply));
+  if (!response.ok) throw Object.assign(new Error(explain(response.status, reply)), { status: response.status });
   return reply;
 }
 
@@ -23,3 +23,6 @@ export function showError(element, message) {
   element.textContent = message ?? "";
   element.hidden = !message;
 }
+
+export const byId = (id) => document.getElementById(id);
+export const element = (tag, properties) => Object.assign(document.createElement(tag), properties);

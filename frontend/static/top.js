@@ -1,4 +1,4 @@
-// The bar at the top of every page: completion in the search box, and the count of new alerts.
+// The bar at the top of every page: completion in the search box, new alerts, the theme.
 import { api } from "./api.js";
 import "./forms.js";
 
@@ -46,3 +46,8 @@ async function showUnread() {
 }
 showUnread();
 setInterval(showUnread, ALERTS_EVERY_MS);
+
+document.getElementById("theme").addEventListener("change", ({ target }) => {
+  document.documentElement.dataset.theme = target.value;
+  document.cookie = `theme=${target.value}; path=/; max-age=${400 * 86400}; samesite=lax`;
+});

@@ -1,4 +1,5 @@
-import { UNREACHABLE, api, explain, showError } from "./api.js";
+import { api, element, showError } from "./api.js";
+import { ResumableUpload } from "./tus.js";
 
 const AT_ONCE = 2;
 const picker = document.getElementById("files");
@@ -38,24 +39,13 @@ class Card {
     else this.enter("waiting", "Waiting");
   }
 
-  // fetch() can't report an upload's progress.
   send() {
-    const request = (this.request = new XMLHttpRequest());
-    request.open("POST", "/api/v1/drafts");
-    request.responseType = "json";
-    request.upload.onprogress = ({ loaded, total }) => {
-      this.part("progress").value = loaded / total;
-      const percent = Math.floor((100 * loaded) / total);
-      this.part(".state").textContent = percent < 100 ? `${percent}%` : "Reading the file";
-    };
-    request.onload = () => {
-      if (request.status === 201) this.show(request.response);
-      else this.refuse(explain(request.status, request.response));
-    };
-    request.onerror = () => this.refuse(`The upload broke off. If this is a folder, drop the files in it. ${UNREACHABLE}`);
-    const body = new FormData();
-    body.append("file", this.file);
-    request.send(body);
+    this.upload = new ResumableUpload(this.file, (share, isDown) => {
+      this.part("progress").value = share;
+      const sent = share < 1 ? `${Math.floor(100 * share)}%` : "Reading the file";
+      this.part(".state").textContent = isDown ? `No connection: it will go on from ${Math.floor(100 * share)}%` : sent;
+    });
+    this.upload.send().then((draft) => this.show(draft), (error) => this.refuse(error.message));
     this.enter("sending", "0%");
   }
 
@@ -67,7 +57,7 @@ class Card {
   show(draft) {
     this.draft = draft;
     for (const [name, fact] of Object.entries(draft.facts)) {
-      this.part(".facts").append(element("dt", name), element("dd", fact));
+      this.part(".facts").append(element("dt", { textContent: name }), element("dd", { textContent: fact }));
     }
     this.form.elements.title.value = draft.title;
     this.form.elements.recorded.value = draft.recorded?.replace("T", " ") ?? "";
@@ -92,7 +82,7 @@ class Card {
   }
 
   remove() {
-    this.request?.abort();
+    if (this.phase === "sending") this.upload.abandon();
     // A draft that can't be discarded now expires by itself.
     if (this.phase === "draft") api("DELETE", `/drafts/${this.draft.id}`).catch(() => {});
     this.form.remove();
@@ -101,7 +91,6 @@ class Card {
   }
 }
 
-const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 const inPhase = (...phases) => [...cards].filter((card) => phases.includes(card.phase));
 
 function advance() {

@@ -40,6 +40,8 @@
   <field name="title" type="terms"/>
   <field name="source" type="terms"/>
   <field name="keywords" type="terms"/>
+  <field name="extra" type="terms"/>
+  <field name="note" type="terms"/>
 
   <!-- What was found in it -->
   <field name="language" type="terms"/>
@@ -62,6 +64,8 @@
   <copyField source="title" dest="text"/>
   <copyField source="source" dest="text"/>
   <copyField source="keywords" dest="text"/>
+  <copyField source="extra" dest="text"/>
+  <copyField source="note" dest="text"/>
   <copyField source="language" dest="text"/>
   <copyField source="transcript" dest="text"/>
   <copyField source="document" dest="text"/>

@@ -7,8 +7,8 @@ from archive.backup.restore import restore_snapshot
 from archive.backup.rows import LEFT_OUT
 from archive.backup.snapshot import take_snapshot
 from archive.errors import BadInputError, ConflictError, HaystackError
-from archive.items import delete_item
 from archive.tables import Base, Job
+from archive.trash import purge
 from tests.builders import (
     add_item,
     add_sentences,
@@ -78,7 +78,7 @@ def test_only_new_files_are_copied_and_old_snapshots_stay_until_pruned(
     assert "1 items, 1 files copied" in take_snapshot(archive, repository)
     add_item(archive, ana)
     assert "2 items, 1 files copied" in take_snapshot(archive, repository)
-    delete_item(archive, ana, first)
+    purge(archive, ana, first)
     assert "1 items, 0 files copied" in take_snapshot(archive, repository)
     restore(other := open_archive("embedded"), repository, repository.snapshots()[0])
     assert other.media.original(first).read_bytes() == b"first"
@@ -92,7 +92,7 @@ def test_an_item_deleted_during_the_backup_is_left_out_whole(archive, repository
 
     def add_then_delete_the_other(path):
         for other in ids - {path.parent.name} if len(ids) == 2 else ():
-            delete_item(archive, ana, other)
+            purge(archive, ana, other)
             ids.remove(other)
         return add(path)
 

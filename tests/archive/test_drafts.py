@@ -7,8 +7,8 @@ from archive import drafts
 from archive.access import personal_key, readable_item
 from archive.details import Details
 from archive.errors import NotAllowedError, NotFoundError
-from archive.items import delete_item, remove_due_folders
 from archive.tables import Draft, Reader, Removal
+from archive.trash import purge, remove_due_folders
 from tests.builders import add_draft, add_item, add_user
 
 
@@ -38,8 +38,8 @@ def test_a_duplicate_of_a_closed_item_is_not_given_away(archive):
 def test_only_the_owner_or_an_administrator_deletes(archive):
     item_id = add_item(archive, add_user(archive))
     with pytest.raises(NotAllowedError):
-        delete_item(archive, add_user(archive, "ben"), item_id)
-    delete_item(archive, add_user(archive, "root", "administrator"), item_id)
+        purge(archive, add_user(archive, "ben"), item_id)
+    purge(archive, add_user(archive, "root", "administrator"), item_id)
     assert stored_files(archive) == []
 
 

@@ -4,9 +4,9 @@ import pytest
 from sqlalchemy import delete, update
 
 from archive.access import personal_key
-from archive.items import delete_item
 from archive.outbox import mark_changed
 from archive.tables import Item, PassageVectors, Reader
+from archive.trash import purge
 from tests.builders import (
     add_item,
     add_sentences,
@@ -74,7 +74,7 @@ def test_the_vectors_follow_readers_changes_and_deletions(archive, ana, ids):
         mark_changed(db, db.get(Item, ids["same"]))
         db.execute(delete(PassageVectors).filter_by(item_id=ids["other"]))
     add_vectors(archive, ids["other"], "flood flood rain")
-    delete_item(archive, ana, ids["close"])
+    purge(archive, ana, ids["close"])
     index_all(archive)
     assert found(archive, ben) == [("other", "meaning")]
     assert found(archive, ana) == [("same", "meaning"), ("other", "meaning")]

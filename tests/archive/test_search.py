@@ -4,12 +4,12 @@ from sqlalchemy import delete, update
 from archive import jobs
 from archive.access import personal_key
 from archive.errors import BadInputError
-from archive.items import delete_item
 from archive.outbox import mark_changed
 from archive.search import analysis
 from archive.search.indexer import queue_differences
 from archive.search.suggestions import completions
 from archive.tables import Item, OutboxEntry, Reader
+from archive.trash import purge
 from tests import builders
 from tests.builders import add_item, add_sentences, add_speaker, add_user, index_all, plan
 
@@ -133,7 +133,7 @@ def test_differences_from_the_database_are_found_and_mended(archive, ana, find, 
     add_item(archive, ana, title="fine")
     index_all(archive)
     assert queue_differences(archive) == 0
-    delete_item(archive, ana, gone)
+    purge(archive, ana, gone)
     add_sentences(archive, stale, "fresh words")
     add_item(archive, ana, title="missing")
     with archive.database.write() as db:

@@ -16,6 +16,9 @@ FIRST_VERSION = [
     f"""items (id, owner_id, sha256, size, kind, title, ingested_at, duration_ms, media, speech_ms,
         has_poster, revision) VALUES ('ab', 1, 's', 1, 'audio', 'Old', 1, 9000, '{MEDIA}',
         '{{"es": 900}}', false, 3)""",
+    """arrivals (item_id, user_id, filename, title, source, keywords, arrived_at)
+        VALUES ('ab', 1, 'a', 'Old', 'Courier', '["dock"]', 1),
+        ('ab', 1, 'b', 'Old', NULL, '["dock", "crane"]', 2)""",
     "readers VALUES ('ab', 'team')",
     "term_maps VALUES ('ab', 'in the first form')",
     """passages (id, item_id, language, spans) VALUES (1, 'ab', 'es', '[[0, 900]]')""",
@@ -44,8 +47,14 @@ def test_the_first_versions_data_opens_whole_and_gets_the_new_stages(archive):
     add_new_stages(archive)
     queue_differences(archive)
     index_all(archive)
-    [hit] = find(archive, Viewer(1, "ana", "analyst"), "river language:es").hits
+    [hit] = find(archive, Viewer(1, "ana", "analyst"), "river language:es source:courier").hits
     assert (hit.title, hit.moments[0].sentence.text, hit.moments[0].start_ms) == ("Old", "río", 400)
     with archive.database.read() as db:
+        assert db.get(Item, "ab").keywords == ["dock", "crane"]
         added = {job.stage: job.state for job in db.get(Item, "ab").jobs if job.state != "done"}
-    assert added == {"speakers": "queued", "entities": "waiting", "meaning": "waiting"}
+    assert added == {
+        "waveform": "queued",
+        "speakers": "queued",
+        "entities": "waiting",
+        "meaning": "waiting",
+    }

@@ -2,8 +2,8 @@ import pytest
 from sqlalchemy import func, select
 
 from archive.errors import ConflictError
-from archive.items import delete_item
 from archive.tables import Speaker, Voice, Voiceprint
+from archive.trash import purge
 from archive.voices import naming
 from tests.builders import add_item, add_sentences, add_speaker, find, index_all, voiceprint
 
@@ -42,7 +42,7 @@ def test_only_a_confirmed_match_changes_the_voiceprint(archive, ana, hear):
     with archive.database.write() as db:
         naming.name_speaker(db, ana, naming.changeable_speaker(db, ana, halfway, 1), "eva")
     assert names(archive) == ["Eva", "Eva", "possibly Eva"]
-    delete_item(archive, ana, halfway)
+    purge(archive, ana, halfway)
     assert names(archive) == ["Eva", "Speaker 1"]
 
 

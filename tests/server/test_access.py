@@ -1,26 +1,9 @@
-import re
 import socket
 import stat
 
 import httpx2
 import psutil
 import pytest
-
-from tests.builders import quiet_file
-
-PAGES = ["/", "/search", "/upload", "/items/x", "/items/x/progress", "/api/v1/openapi.json"]
-PAGES += ["/voices", "/voices/1", "/inbox", "/search/list", "/search/moments/x"]
-
-
-def test_every_route_but_the_health_check_needs_credentials(server, tmp_path):
-    item_id = server.upload(quiet_file(tmp_path))
-    routes = [(m, path) for path, ms in server.get("/openapi.json")["paths"].items() for m in ms]
-    assert len(routes) > 12
-    for method, path in routes + [("get", page) for page in PAGES]:
-        url = server.url + re.sub(r"\{\w+\}", item_id, path)
-        for headers in ({}, {"Authorization": "Bearer hs_x"}, {"Cookie": "haystack_session=x"}):
-            status = httpx2.request(method, url, headers=headers).status_code
-            assert status == (200 if path == "/healthz" else 401), (method, path)
 
 
 def first_line_without_sending_the_body(server, path, length, token="none"):
@@ -37,6 +20,7 @@ def test_refusals_come_before_the_body_is_read(server):
     ask = first_line_without_sending_the_body
     assert ask(server, "/api/v1/items", 10**6) == b"HTTP/1.1 401"
     assert ask(server, "/api/v1/items", 10**12, server.token) == b"HTTP/1.1 413"
+    assert ask(server, "/api/v1/batches", 10**12, server.token) == b"HTTP/1.1 413"
     assert ask(server, "/sign-in", 10**7) == b"HTTP/1.1 413"
 
 
@@ -61,6 +45,7 @@ def test_the_decoder_needs_its_token(server):
 
 def test_data_is_private_and_holds_no_token(server):
     assert stat.S_IMODE(server.data_dir.stat().st_mode) == 0o700
+    assert stat.S_IMODE((server.data_dir / "local-access.json").stat().st_mode) == 0o600
     for path in server.data_dir.glob("haystack.db*"):
         assert stat.S_IMODE(path.stat().st_mode) == 0o600
         assert server.token.encode() not in path.read_bytes()

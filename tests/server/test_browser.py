@@ -68,8 +68,8 @@ def test_many_files_a_refusal_a_draft_that_waits_and_text_that_stays_text(page, 
     expect(page.locator("h1")).to_have_text(MARKUP)
     assert page.locator("img[src=x]").count() == 0
     page.get_by_role("button", name="Delete", exact=True).click()
-    page.get_by_role("button", name="Delete for good").click()
-    page.wait_for_url("/")
+    page.get_by_role("button", name="Move to the trash").click()
+    page.wait_for_url("/trash")
     assert server.get("/search", q="onerror")["total"] == 0
 
 
@@ -107,6 +107,7 @@ def test_signing_out_and_in(page, server):
     cookies = page.context.cookies()
     elsewhere = page.request.post("/sign-out", headers={"Origin": "http://127.0.0.1:1"})
     assert elsewhere.status == 403
+    page.get_by_role("button", name="Menu").click()
     page.get_by_role("button", name="Sign out").click()
     page.wait_for_url("/sign-in")
     page.context.add_cookies(cookies)

@@ -109,10 +109,10 @@ def test_bad_details_or_a_second_file_are_refused_whole(server, tmp_path):
     assert stored(server) <= before
 
 
-def test_deleting_removes_the_item_its_files_and_its_hits(server, tmp_path):
+def test_purging_removes_the_item_its_files_and_its_hits(server, tmp_path):
     item_id = server.finished(server.upload(quiet_file(tmp_path), title="ephemeral"))["id"]
     assert server.get("/search", q="ephemeral")["total"] == 1
-    assert server.api.delete(f"/items/{item_id}").status_code == 204
+    assert server.api.delete(f"/items/{item_id}?purge=true").status_code == 204
     assert server.api.get(f"/items/{item_id}").status_code == 404
     assert list(server.data_dir.glob(f"media/*/{item_id}")) == []
     assert server.get("/search", q="ephemeral")["total"] == 0

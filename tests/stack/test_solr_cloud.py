@@ -6,11 +6,11 @@ from app.launch.supervisor import answers
 from app.stack.server import free_port
 from app.stack.solr import solr_environment
 from archive import programs
-from archive.items import delete_item
 from archive.search import solr_core
 from archive.search.indexer import queue_differences
 from archive.settings import Settings
 from archive.store import Archive
+from archive.trash import purge
 from benchmarks.server import eventually
 from tests.builders import (
     add_item,
@@ -52,7 +52,7 @@ def test_a_collection_of_two_shards_is_created_and_searched_as_one(
             add_sentences(archive, item_id, "we crossed the red", "river at dawn")
             add_vectors(archive, item_id, "river")
         index_all(archive)
-        delete_item(archive, ana, ids.pop())
+        purge(archive, ana, ids.pop())
         index_all(archive)
 
         shards = httpx2.get(f"{root}/media/select?q=*:*&shards.info=true").json()["shards.info"]

@@ -64,6 +64,8 @@ def _refusal(file: MediaFile, error: MediaError | None) -> BadInputError:
     if kind is None:
         return UnsupportedError(f"The file is not in a video or audio format. {SUPPORTED}")
     name = kind.extension.upper()
+    if name == "ZIP":
+        return UnsupportedError("A ZIP file holds many files, so send it as a batch.")
     if not kind.mime.startswith(("audio/", "video/")) or (error and "whitelist" in error.log):
         return UnsupportedError(f"{name} files are not supported. {SUPPORTED}")
     return BadInputError(

@@ -7,17 +7,20 @@ from workers.stages.extract import EXTRACT
 from workers.stages.meaning import MEANING
 from workers.stages.playback import PLAYBACK
 from workers.stages.probe import PROBE
+from workers.stages.refresh import REFRESH
 from workers.stages.screen import SCREEN
 from workers.stages.shots import SHOTS
 from workers.stages.speakers import SPEAKERS
 from workers.stages.subtitles import SUBTITLES
 from workers.stages.transcribe import TRANSCRIBE
 from workers.stages.translate import TRANSLATE, TRANSLATE_SCREEN
+from workers.stages.waveform import WAVEFORM
 
-_SOUND_AND_TEXT = (PROBE, EXTRACT, PLAYBACK, TRANSCRIBE, SPEAKERS, TRANSLATE)
+_SOUND_AND_TEXT = (PROBE, EXTRACT, PLAYBACK, WAVEFORM, TRANSCRIBE, SPEAKERS, TRANSLATE)
 _PICTURE = (SHOTS, SUBTITLES, SCREEN, TRANSLATE_SCREEN)
-STAGES = {stage.name: stage for stage in (*_SOUND_AND_TEXT, *_PICTURE, ENTITIES, MEANING)}
+STAGES = {stage.name: stage for stage in (*_SOUND_AND_TEXT, *_PICTURE, ENTITIES, MEANING, REFRESH)}
 QUEUE_OF = {name: stage.queue for name, stage in STAGES.items()}
+REFRESH_PLAN = JobPlan(REFRESH.name, REFRESH.queue, REFRESH.needs, REFRESH.after)
 
 
 def plan_jobs(info: MediaInfo) -> list[JobPlan]:

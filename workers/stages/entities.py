@@ -1,6 +1,7 @@
 """The people, places, organisations and topics of an item, found in its English."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import closing
 
 import numpy as np
@@ -8,7 +9,7 @@ import regex
 from numpy.typing import NDArray
 from sqlalchemy import delete, select
 
-from archive.tables import Mention, Segment
+from archive.tables import Mention, Segment, SegmentKind
 from workers.speech.pipeline import in_order
 from workers.stage import SPEECH, Outcome, Stage, Task
 from workers.text.topics import find_topics
@@ -20,11 +21,12 @@ POSSESSIVE = regex.compile(r"['’]s?$")
 
 def find_entities(task: Task) -> Outcome:
     with task.archive.database.read() as db:
-        every = db.scalars(select(Segment).filter_by(item_id=task.item.id).order_by(Segment.id))
+        own = select(Segment).filter_by(item_id=task.item.id).order_by(Segment.id)
+        every = db.scalars(own.where(Segment.kind != SegmentKind.NOTE))
         segments = [segment for segment in every if segment.in_english]
     models: dict[str, None] = {}
-    mentions = _names(task, [s for s in segments if CAPITAL.search(s.in_english)], models)
-    _unify(mentions)
+    mentions = names_in(task, segments, models)
+    unify(mentions)
     mentions += _topics(task, segments, {mention.name for mention in mentions}, models)
     with task.saving(", ".join(models)) as (db, _):
         db.execute(delete(Mention).filter_by(item_id=task.item.id))
@@ -32,7 +34,8 @@ def find_entities(task: Task) -> Outcome:
     return Outcome()
 
 
-def _names(task: Task, segments: list[Segment], models: dict[str, None]) -> list[Mention]:
+def names_in(task: Task, segments: list[Segment], models: dict[str, None]) -> list[Mention]:
+    segments = [segment for segment in segments if CAPITAL.search(segment.in_english)]
     firsts = range(0, len(segments), TEXTS_PER_REQUEST)
     batches = [segments[first : first + TEXTS_PER_REQUEST] for first in firsts]
     answers = in_order(
@@ -44,7 +47,7 @@ def _names(task: Task, segments: list[Segment], models: dict[str, None]) -> list
             models[found.model] = None
             task.report(done / len(batches))
             for segment, names in zip(batch, found.names, strict=True):
-                mentions += [_mention(segment, name.kind, name.start, name.end) for name in names]
+                mentions += [mention_in(segment, name.kind, name.start, name.end) for name in names]
     return mentions
 
 
@@ -58,13 +61,13 @@ def _topics(
 
     topics = find_topics([segment.in_english for segment in segments], names, embed)
     return [
-        _mention(segments[index], "topic", start, end, phrase)
+        mention_in(segments[index], "topic", start, end, phrase)
         for phrase, occurrences in topics.items()
         for index, start, end in occurrences
     ]
 
 
-def _mention(segment: Segment, kind: str, start: int, end: int, name: str = "") -> Mention:
+def mention_in(segment: Segment, kind: str, start: int, end: int, name: str = "") -> Mention:
     written = POSSESSIVE.sub("", segment.in_english[start:end])
     is_shouted = segment.in_english.isupper() and len(written) > 4
     return Mention(
@@ -78,10 +81,10 @@ def _mention(segment: Segment, kind: str, start: int, end: int, name: str = "") 
     )
 
 
-def _unify(mentions: list[Mention]) -> None:
+def unify(mentions: list[Mention], settled: Sequence[Mention] = ()) -> None:
     """One spelling and one kind for each name. A surname joins the only full name that has it."""
     forms = defaultdict[str, Counter[tuple[str, str]]](Counter)
-    for mention in mentions:
+    for mention in (*settled, *mentions):
         forms[mention.name.casefold()][mention.kind, mention.name] += 1
     usual = {folded: counts.most_common(1)[0][0] for folded, counts in forms.items()}
     bearers = defaultdict(list)

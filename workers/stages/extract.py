@@ -11,6 +11,7 @@ from itertools import islice, repeat
 
 from PIL import Image
 
+from archive.editing.rerun import corrected
 from archive.errors import BadInputError
 from archive.media_folder import POSTER, scan_name, sync
 from archive.tables import Segment, SegmentKind
@@ -33,7 +34,12 @@ NOTICES_SHOWN = 5
 class Extraction:
     def __init__(self, task: Task, reader: PictureReader) -> None:
         self._task, self._reader, self._info = task, reader, task.item.info
-        self._writer = Writer(task.item.id, SegmentKind.DOCUMENT, task.item.languages)
+        self._writer = Writer(
+            task.item.id, SegmentKind.DOCUMENT, task.item.languages, task.item.chosen_language
+        )
+        with task.archive.database.read() as db:
+            pages = corrected(task.item.id).with_only_columns(Segment.page)
+            self._kept_pages = set(db.scalars(pages))
         self._library = READERS[self._info.container].library
         self._rows: list[Segment] = []
         self._has_poster = task.item.has_poster
@@ -74,7 +80,7 @@ class Extraction:
         self._writer.look_ahead(texts)
         for text, span in zip(texts, spans_ms or repeat(None), strict=False):
             for row in self._writer.segments(text, model, self._info.pages, span):
-                self._rows.append(row)
+                self._rows += [row] * (row.page not in self._kept_pages)
                 self.letters[row.language] += len(row.text)
 
 

@@ -6,11 +6,11 @@ from contextlib import closing
 from itertools import accumulate
 
 import numpy as np
-from sqlalchemy import delete, select
+from sqlalchemy import Select, delete, select
 from sqlalchemy.orm import defer
 
-from archive.search.vectors import MAX_WIDTH, quantised
-from archive.tables import PassageVectors, Segment
+from archive.search.vectors import MAX_WIDTH, Bytes, quantised
+from archive.tables import PassageVectors, Segment, SegmentKind
 from decoder import client
 from workers.speech.pipeline import in_order
 from workers.stage import SPEECH, Outcome, Stage, Task
@@ -18,7 +18,7 @@ from workers.text.scripts import LETTER, UNSPACED
 
 PASSAGES_PER_REQUEST = 128
 # A shorter sentence means too little alone, and takes in those that follow.
-LEAST_LETTERS = 50
+LEAST_LETTERS = 25
 LONGEST_PAUSE_MS = 5000
 
 Passage = list[Segment]
@@ -26,9 +26,7 @@ Passage = list[Segment]
 
 def embed_passages(task: Task) -> Outcome:
     with task.archive.database.read() as db:
-        own = select(Segment).filter_by(item_id=task.item.id).options(defer(Segment.words))
-        order = Segment.kind, Segment.page, Segment.start_ms, Segment.id
-        passages = list(_passages(db.scalars(own.order_by(*order)).all()))
+        passages = list(_passages(db.scalars(ordered_segments(task.item.id)).all()))
     done = task.checkpoint.get("passages", 0)
     if not done:
         with task.saving("") as (db, _):
@@ -37,18 +35,17 @@ def embed_passages(task: Task) -> Outcome:
     batches = [passages[first : first + PASSAGES_PER_REQUEST] for first in firsts]
 
     def send(_: int, batch: list[Passage]) -> Future[client.Vectors]:
-        return task.decoder.embed([text for passage in batch for text in _texts(passage)])
+        return task.decoder.embed([text for passage in batch for text in passage_texts(passage)])
 
     with closing(in_order(task, batches, send, 2)) as answers:
         for batch, found in answers:
             if found.width > MAX_WIDTH:
                 raise client.NoModelError(f"{found.model} has over {MAX_WIDTH:,} dimensions.")
-            starts = list(accumulate((len(_texts(each)) for each in batch[:-1]), initial=0))
             stored = PassageVectors(
                 item_id=task.item.id,
                 model=found.model,
                 segment_ids=[passage[0].id for passage in batch],
-                vectors=quantised(np.add.reduceat(found.rows, starts)).tobytes(),
+                vectors=pooled(batch, found).tobytes(),
             )
             done += len(batch)
             task.report(done / len(passages))
@@ -57,7 +54,19 @@ def embed_passages(task: Task) -> Outcome:
     return Outcome()
 
 
-def _texts(passage: Passage) -> list[str]:
+def ordered_segments(item_id: str) -> Select[Segment]:
+    own = select(Segment).filter_by(item_id=item_id).where(Segment.kind != SegmentKind.NOTE)
+    order = Segment.kind, Segment.page, Segment.start_ms, Segment.id
+    return own.options(defer(Segment.words)).order_by(*order)
+
+
+def pooled(passages: Sequence[Passage], found: client.Vectors) -> Bytes:
+    """A row for each passage, from those of its texts."""
+    starts = list(accumulate((len(passage_texts(each)) for each in passages[:-1]), initial=0))
+    return quantised(np.add.reduceat(found.rows, starts))
+
+
+def passage_texts(passage: Passage) -> list[str]:
     """The original and the English are averaged, so that each makes up for the other's errors."""
     english = [" ".join(each.in_english for each in passage)] * any(s.english for s in passage)
     return [" ".join(segment.text for segment in passage), *english]

@@ -3,9 +3,11 @@
 from collections import Counter
 from concurrent.futures import Future
 from contextlib import closing
+from itertools import groupby
 
 from sqlalchemy.orm import Session
 
+from archive.editing.rerun import corrected
 from archive.tables import Passage, Segment
 from decoder import client
 from workers.media.sound import sound_blocks
@@ -14,10 +16,15 @@ from workers.speech.packing import speech_windows
 from workers.speech.pipeline import in_order
 from workers.stage import SPEECH, Outcome, Stage, Task
 
+Spans = list[tuple[int, int]]
+
 
 def transcribe(task: Task) -> Outcome:
     item, encodings = task.item, Encodings(task.folder)
     heard_ms = Counter[str](item.language_amounts)
+    with task.archive.database.read() as db:
+        earlier = db.scalars(corrected(item.id).where(Segment.passage_id.is_(None)))
+        kept = [(each.start_ms or 0, each.end_ms or 0) for each in earlier]
     windows = speech_windows(
         sound_blocks(task.original, item.info),
         lambda pcm: task.result(task.decoder.speech_activity(pcm)),
@@ -39,7 +46,7 @@ def transcribe(task: Task) -> Outcome:
         for pieces, transcript in answers:
             task.report(pieces[-1].end_ms / item.duration_ms)
             with task.saving(transcript.model, until_ms=pieces[-1].end_ms) as (db, saved):
-                ids = [_save(db, item.id, each, transcript.model) for each in transcript.passages]
+                ids = [_save(db, item.id, p, transcript.model, kept) for p in transcript.passages]
                 for passage in transcript.passages:
                     heard_ms[passage.language] += sum(end - start for start, end in passage.spans)
                 saved.language_amounts = dict(heard_ms)
@@ -49,8 +56,14 @@ def transcribe(task: Task) -> Outcome:
     return Outcome(None if heard_ms else "No speech was found.")
 
 
-def _save(db: Session, item_id: str, found: client.Passage, model: str) -> int:
-    segments = [_segment(item_id, words, found.language, model) for words in found.sentences]
+def _save(db: Session, item_id: str, found: client.Passage, model: str, kept: Spans) -> int:
+    """Nothing is written over the corrected sentences that a rerun has kept."""
+
+    def is_free(word: client.Word) -> bool:
+        return not any(start <= (word.start_ms + word.end_ms) / 2 <= end for start, end in kept)
+
+    runs = (run for words in found.sentences for free, run in groupby(words, is_free) if free)
+    segments = [spoken_segment(item_id, list(run), found.language, model) for run in runs]
     passage = Passage(
         item_id=item_id, language=found.language, spans=found.spans, segments=segments
     )
@@ -59,7 +72,7 @@ def _save(db: Session, item_id: str, found: client.Passage, model: str) -> int:
     return passage.id
 
 
-def _segment(item_id: str, words: list[client.Word], language: str, model: str) -> Segment:
+def spoken_segment(item_id: str, words: list[client.Word], language: str, model: str) -> Segment:
     text, placed = "", []
     for word in words:
         bare = word.text.strip()

@@ -46,31 +46,45 @@ def translate(task: Task) -> Outcome:
 
 
 def _translate_passages(task: Task, passages: list[Passage], encodings: Encodings) -> None:
-    offered = task.result(task.decoder.capabilities())
-    text_models = offered.text_models.keys() - offered.for_writing_only
+    text_models = speech_text_models(task.result(task.decoder.capabilities()))
     blocks = sound_blocks(task.original, task.item.info)
     spans = [span for each in passages if each.language not in text_models for span in each.spans]
     sound = Rereader(blocks, spans)
 
     def send(rank: int, passage: Passage) -> Future[client.Translation]:
         if passage.language in text_models:
-            texts = [segment.text for segment in passage.segments]
-            request = client.TextTranslationRequest(language=passage.language, texts=texts)
-            return task.decoder.translate_text(request)
-        return task.decoder.translate_speech(
-            client.SpeechTranslationRequest(
-                pieces=sound.take(passage.spans),
-                rank=rank,
-                language=passage.language,
-                sentence_spans=[(s.start_ms or 0, s.end_ms or 0) for s in passage.segments],
-                encoding=encodings.get(passage.id),
-            )
-        )
+            return ask_for_english(task.decoder, passage.segments, None, rank, None)
+        pieces, encoding = sound.take(passage.spans), encodings.get(passage.id)
+        return ask_for_english(task.decoder, passage.segments, pieces, rank, encoding)
 
     with closing(blocks), closing(in_order(task, passages, send)) as answers:
         for passage, translation in answers:
             task.report(passage.spans[-1][1] / task.item.duration_ms)
             save_english(task, passage.segments, translation, after_passage=passage.id)
+
+
+def speech_text_models(offered: client.Capabilities) -> set[str]:
+    """The languages whose speech is translated from its transcript."""
+    return offered.text_models.keys() - offered.for_writing_only
+
+
+def ask_for_english(
+    decoder: client.DecoderClient,
+    sentences: list[Segment],
+    sound: list[client.Piece] | None,
+    rank: int,
+    encoding: bytes | None,
+) -> Future[client.Translation]:
+    """From the sound where that is given, and otherwise from the text."""
+    language, texts = sentences[0].language, [each.text for each in sentences]
+    if sound is None:
+        return decoder.translate_text(client.TextTranslationRequest(language=language, texts=texts))
+    spans = [(each.start_ms or 0, each.end_ms or 0) for each in sentences]
+    return decoder.translate_speech(
+        client.SpeechTranslationRequest(
+            pieces=sound, rank=rank, language=language, sentence_spans=spans, encoding=encoding
+        )
+    )
 
 
 TRANSLATE = Stage(

@@ -17,6 +17,8 @@ FIRST_CLASS_LEAD = 1.5
 ESTABLISHED_LEAD = 3
 SAME_PARAGRAPH_LEAD = 1
 SURE_LEAD = 2
+# Enough to settle it between kindred languages, but not to call another script by that name.
+CHOSEN_LEAD = 6
 ACCENTED = regex.compile(r"[\p{Latin}--[A-Za-z]]", regex.V1)
 LATIN = regex.compile(r"\p{Latin}")
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
@@ -34,7 +36,8 @@ def _identifier() -> LanguageIdentifier:
 class LanguageGuesser:
     """Remembers how much of each language the text has had."""
 
-    def __init__(self, expected: list[str]) -> None:
+    def __init__(self, expected: list[str], chosen: str | None = None) -> None:
+        self._chosen = chosen
         self._letters = Counter(dict.fromkeys(expected, SENTENCE_LETTERS))
 
     def learn(self, text: str) -> None:
@@ -55,6 +58,7 @@ class LanguageGuesser:
         scores = {
             code: (score - ranked[0][1]) / damping
             + FIRST_CLASS_LEAD * (code in FIRST_CLASS)
+            + CHOSEN_LEAD * (code == self._chosen)
             + SAME_PARAGRAPH_LEAD * (code == around)
             + ESTABLISHED_LEAD
             * math.sqrt(self._letters[code] / max(usual, 1))

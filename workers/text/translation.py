@@ -6,7 +6,8 @@ from concurrent.futures import Future
 from contextlib import closing
 from itertools import groupby
 
-from sqlalchemy import select, update
+from sqlalchemy import select
+from sqlalchemy.orm import defer
 
 from archive.languages import ENGLISH, language_name
 from archive.tables import Segment, SegmentKind
@@ -52,13 +53,16 @@ def untranslated_outcome(count: int) -> Outcome:
 def save_english(
     task: Task, segments: Sequence[Segment], translation: client.Translation, **checkpoint: int
 ) -> None:
-    labels = {"english_kind": translation.kind, "english_model": translation.model}
     pairs = zip(segments, translation.texts, strict=True)
-    rows = [{"id": segment.id, "english": text, **labels} for segment, text in pairs if text]
+    made = {segment.id: (segment.text, english) for segment, english in pairs if english}
     models = list(dict.fromkeys([*task.checkpoint.get("models", []), translation.model]))
     with task.saving(", ".join(models), models=models, **checkpoint) as (db, _):
-        if rows:
-            db.execute(update(Segment), rows)
+        # Someone may have written the English, or corrected the text, in the meantime.
+        lacking = select(Segment).where(Segment.id.in_(made), Segment.english.is_(None))
+        for segment in db.scalars(lacking.options(defer(Segment.words))):
+            text, segment.english = made[segment.id]
+            segment.english_kind, segment.english_model = translation.kind, translation.model
+            segment.is_stale = segment.text != text
 
 
 def _translate(task: Task, segments: list[Segment]) -> int:

@@ -8,9 +8,11 @@ from workers.text.sentences import sentences, tidy
 
 
 class Writer:
-    def __init__(self, item_id: str, kind: SegmentKind, expected_languages: list[str]) -> None:
+    def __init__(
+        self, item_id: str, kind: SegmentKind, expected: list[str], chosen: str | None = None
+    ) -> None:
         self._item_id, self._kind = item_id, kind
-        self._guesser = LanguageGuesser(expected_languages)
+        self._guesser = LanguageGuesser(expected, chosen)
 
     def look_ahead(self, paragraphs: list[str]) -> None:
         self._guesser.learn(tidy(" ".join(paragraphs)))

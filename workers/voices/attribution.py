@@ -30,8 +30,10 @@ class Timeline:
 def attribute(segment: Segment, timeline: Timeline) -> list[Segment]:
     """Return the new segments that were cut from its end. One that has English stays whole."""
     words, text, ids = segment.words, segment.text, timeline.speakers_of(segment)
-    cuts = [0] if segment.english else _cuts(words, ids)
+    cuts = [0] if segment.english or segment.edited_by else _cuts(words, ids)
     parts = [segment]
+    # Someone may be correcting it as it was.
+    segment.version += len(cuts) > 1
     for first, end in pairwise([*cuts, len(words)]):
         if first:
             same = ("item_id", "kind", "passage_id", "language", "model")

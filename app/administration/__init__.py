@@ -1,0 +1,1 @@
+"""Users, the audit log and webhooks: all for administrators."""

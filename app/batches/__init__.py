@@ -1,0 +1,1 @@
+"""Batches, over REST and as pages."""

@@ -1,0 +1,1 @@
+"""Collections of items and clips, and the reports made of them."""

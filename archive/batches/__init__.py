@@ -1,0 +1,1 @@
+"""Many files sent together, and followed together."""

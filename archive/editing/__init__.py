@@ -1,0 +1,1 @@
+"""What people change in an item. Each change has a history, and outlasts any rerun."""

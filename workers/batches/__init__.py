@@ -1,0 +1,1 @@
+"""Reads what comes with a batch's files: manifests, sidecars and ZIP archives."""
