@@ -2,19 +2,18 @@
 
 import signal
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from app.client.commands import COMMANDS
-from app.command_settings import read_settings
+from app.command_settings import command_archive, read_settings
+from app.lexicon.commands import lexicon
 from archive.errors import HaystackError
 
 if TYPE_CHECKING:
-    from archive.store import Archive
+    pass
 
 cli = typer.Typer(
     help="Search foreign-language video, audio and documents in English.",
@@ -27,6 +26,7 @@ tokens = typer.Typer(help="API tokens.", no_args_is_help=True, rich_markup_mode=
 cli.add_typer(tokens, name="token")
 accounts = typer.Typer(help="Users.", no_args_is_help=True, rich_markup_mode=None)
 cli.add_typer(accounts, name="user")
+cli.add_typer(lexicon, name="lexicon")
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on.")]
@@ -34,18 +34,6 @@ FullStack = Annotated[
     bool, typer.Option("--full-stack", help="On a private PostgreSQL, Redis and Solr.")
 ]
 LOOPBACK = "127.0.0.1"
-
-
-@contextmanager
-def _archive(create: bool = False, full_stack: bool = False) -> Iterator["Archive"]:
-    from app.launch.opening import check_exists, opened_archive
-
-    settings = read_settings()
-    if not create:
-        check_exists(settings)
-    with opened_archive(settings, full_stack) as archive:
-        archive.prepare()
-        yield archive
 
 
 @cli.command()
@@ -117,7 +105,7 @@ def reindex() -> None:
     """Rebuild the search index from the database. Search keeps answering."""
     from app.operations.reindex import rebuild_index
 
-    with _archive() as archive:
+    with command_archive() as archive:
         print(f"Indexed {rebuild_index(archive):,} items.")
 
 
@@ -135,7 +123,7 @@ def backup(
     if verify:
         print(f"All {repository.verify():,} files are whole.")
         return
-    with _archive() as archive:
+    with command_archive() as archive:
         print(take_snapshot(archive, repository, keep))
 
 
@@ -151,7 +139,7 @@ def restore(
 
     repository = Repository(folder)
     manifest = repository.manifest(snapshot)
-    with _archive(create=True, full_stack=full_stack) as archive:
+    with command_archive(create=True, full_stack=full_stack) as archive:
         print(f"Restored {restore_snapshot(archive, repository, manifest):,} items.")
 
 
@@ -178,7 +166,7 @@ def create_token(name: str) -> None:
     """Print a new API token for the administrator NAME, creating that account if need be."""
     from archive.accounts import create_api_token
 
-    with _archive(create=True) as archive, archive.database.write() as db:
+    with command_archive(create=True) as archive, archive.database.write() as db:
         token = create_api_token(db, name)
     print(token)
 
@@ -191,7 +179,7 @@ def recover_user(
     """Print a new password for NAME, enable the account, and end its sessions."""
     from archive.accounts import recover
 
-    with _archive() as archive, archive.database.write() as db:
+    with command_archive() as archive, archive.database.write() as db:
         password = recover(db, name, administrator)
     print(password)
 

@@ -20,6 +20,7 @@ STAGE_LABELS = {
     "translate_screen": "Its English",
     "extract": "Read text",
     "refresh": "Corrections",
+    "lexicon": "Known names",
 }
 FIELD_LABELS = {
     "person": "People",

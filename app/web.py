@@ -24,6 +24,8 @@ from app.items import files as item_files
 from app.items import findings as item_findings
 from app.items import pages as item_pages
 from app.items import trash
+from app.lexicon import api as lexicon_api
+from app.lexicon import pages as lexicon_pages
 from app.operations import routes as operations_routes
 from app.problems import install_problem_handlers
 from app.search import api as search_api
@@ -37,7 +39,7 @@ from app.voices import pages as voice_pages
 
 # A request is tried against each route in turn, so those that have to be quickest come first.
 FEATURES = (
-    *(search_api, search_pages, saved_searches),
+    *(search_api, search_pages, saved_searches, lexicon_api, lexicon_pages),
     *(upload_api, upload_pages, tus, batch_api, batch_pages),
     *(item_api, item_files, item_findings, item_pages, trash, export_api),
     *(details, sentences, collections, voice_api, voice_pages, openai_audio),

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from archive.search.vectors import VectorIndex
 
 SQLITE_FILE = "haystack.db"
+LEXICON_FILE = "lexicon.db"
 INDEX_FOLDER = "index"
 # A transcript is a great many small lists, and Python's default has it look for cycles among them
 # for a fifth of the time that indexing takes.
@@ -52,6 +53,13 @@ class Archive:
         from archive.search.vector_scan import VectorScan
 
         return VectorScan(self.database, self.index)
+
+    @cached_property
+    def lexicon_database(self) -> Database:
+        """SQLite has one writer at a time, and an import must not hold up the jobs."""
+        if self.settings.is_full_stack:
+            return self.database
+        return Database(sqlite_url(self.settings.data_dir / LEXICON_FILE))
 
     @cached_property
     def _solr(self) -> "SolrCore":

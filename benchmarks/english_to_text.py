@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import typer
 
+from archive.common_words import COMMON
 from benchmarks.recordings import manifest
 from benchmarks.server import SERVE, temporary_server
 from benchmarks.targets import conclude
-from workers.text.topics import COMMON
 
 TARGETS = {"es": 0.85, "zh": 0.85, "ar": 0.85, "ur": 0.8, "fa": 0.8, "ps": 0}
 UNRELATED = [
@@ -77,9 +77,7 @@ def main(corpus: Path, full_stack: bool = False) -> None:
             weak = [hits[0]["moments"][0]["weak"] for hits in unrelated if hits]
             shown = " ".join(f"{mode} {recall:.3f}" for mode, recall in recalls.items())
             print(f"{language}: recall@5 {shown}", end="; ")
-            print(
-                f"of {len(UNRELATED)} unrelated queries, {len(weak)} get hits, {sum(weak)} only weak"
-            )
+            print(f"of {len(UNRELATED)} unrelated, {len(weak)} get hits, {sum(weak)} only weak")
             targets[language] = bool(recalls["both"] >= TARGETS[language])
     conclude(targets)
 

@@ -8,10 +8,11 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, func, select
+from sqlalchemy import func, select
 
 from archive import tables
 from archive.access import TEAM
+from archive.database import bulk_insert
 from archive.media_info import AudioTrack, MediaInfo
 from archive.mentions import KINDS
 from archive.search.indexer import index_pending
@@ -103,25 +104,12 @@ def grow(archive: Archive, generator: Generator, items: int) -> float:
                 rows.setdefault(table, []).append(row)
         with archive.database.write() as db:
             for table, own in rows.items():
-                _load(db.connection(), table.__tablename__, own)
+                values = (tuple(row.values()) for row in own)
+                bulk_insert(db.connection(), table.__tablename__, list(own[0]), values)
     began = time.perf_counter()
     while index_pending(archive):
         pass
     return time.perf_counter() - began
-
-
-def _load(connection: Connection, table: str, rows: list[dict[str, Any]]) -> None:
-    """Each database's own quickest way in."""
-    columns = ", ".join(f'"{name}"' for name in rows[0])
-    cursor: Any = connection.connection.cursor()
-    values = (tuple(row.values()) for row in rows)
-    if connection.dialect.name == "sqlite":
-        marks = ", ".join("?" * len(rows[0]))
-        cursor.executemany(f"INSERT INTO {table} ({columns}) VALUES ({marks})", values)  # noqa: S608
-        return
-    with cursor.copy(f"COPY {table} ({columns}) FROM STDIN") as copy:
-        for row in values:
-            copy.write_row(row)
 
 
 def _rows(number: int, made: Recording) -> Iterator[tuple[Any, dict[str, Any]]]:

@@ -5,21 +5,23 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sqlalchemy import select
+from sqlalchemy import exists, func, select
 
 from archive import accounts, jobs, trash, uploads, webhooks
 from archive.batches.progress import announce_finished
+from archive.languages import ENGLISH
 from archive.search.indexer import queue_differences
 from archive.store import Archive
-from archive.tables import Item, Job
+from archive.tables import Item, Job, Segment
 from workers.loops import Loop
-from workers.stages import plan_jobs
+from workers.stages import LEXICON_PLAN, plan_jobs
 from workers.stages.probe import PROBE
 from workers.stages.waveform import WAVEFORM
 
 log = logging.getLogger(__name__)
 SWEEP_EVERY_S = 2
 NIGHTLY_AT_HOUR = 3
+LEXICON_JOBS = 20
 
 
 def sweep(archive: Archive) -> None:
@@ -43,6 +45,28 @@ def add_new_stages(archive: Archive) -> None:
                 jobs.schedule(db, item, plan_jobs(item.info))
 
 
+def follow_lexicon(archive: Archive) -> None:
+    """A few items at a time, the newest first, so that uploads don't wait behind the archive."""
+    due = (
+        select(Item)
+        .where(Item.awaits_lexicon)
+        .order_by(Item.ingested_at.desc())
+        .limit(LEXICON_JOBS)
+    )
+    under_way = select(func.count(Job.id)).join(Item).where(~Item.is_paused)
+    with archive.database.read() as db:
+        if db.scalar(due.with_only_columns(Item.id)) is None:
+            return
+        if db.scalar(under_way.where(Job.state.in_(jobs.ACTIVE), Job.stage == LEXICON_PLAN.stage)):
+            return
+    with archive.database.write() as db:
+        for item in db.scalars(due.with_for_update(of=Item, skip_locked=True)).all():
+            item.awaits_lexicon = False
+            is_foreign = exists().where(Segment.item_id == item.id, Segment.language != ENGLISH)
+            if db.scalar(select(is_foreign)):
+                jobs.run_afresh(db, item, [LEXICON_PLAN])
+
+
 class NightlyCheck:
     """Compares the index with the database at the start, and then once each night."""
 
@@ -64,6 +88,7 @@ def housekeeping(archive: Archive) -> Iterator[None]:
     nightly = NightlyCheck(archive)
     with (
         Loop("The sweeper", lambda: sweep(archive), SWEEP_EVERY_S),
+        Loop("The lexicon's follower", lambda: follow_lexicon(archive), 1),
         Loop("The webhook sender", lambda: webhooks.deliver_next(archive.database), 1),
         Loop("The index check", lambda: nightly.run_if_due(time.time()), 60),
     ):

@@ -21,8 +21,8 @@ from archive.store import Archive
 SESSION_COOKIE = "haystack_session"
 PUBLIC_PATHS = {"/healthz", "/sign-in", "/setup"}
 UPLOADS = re.compile(
-    rf"POST ({API}/(items|drafts|voices|batches|batches/\w+/files|uploads)|/v1/audio/\w+)"
-    rf"|PATCH {API}/uploads/\w+"
+    rf"POST {API}/(items|drafts|voices|batches|batches/\w+/files|uploads|lexicon/pairs/import)"
+    rf"|POST /v1/audio/\w+|PATCH {API}/uploads/\w+"
 )
 SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
 # All else that isn't a plain read is refused to the viewer role.

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from rich.console import Console
+from rich.progress import Progress, ProgressColumn
 from rich.text import Text
 
 from app.english import english_label
@@ -14,6 +15,11 @@ from archive.details import one_line
 out = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 err = Console(highlight=False, markup=False, emoji=False, soft_wrap=True, stderr=True)
 BUSY = ("queued", "processing")
+
+
+def progress_bar(*more_columns: str | ProgressColumn) -> Progress:
+    columns = (*Progress.get_default_columns()[:3], *more_columns)
+    return Progress(*columns, console=err, transient=True, disable=not err.is_terminal)
 
 
 def print_json(value: Any) -> None:

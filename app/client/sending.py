@@ -9,10 +9,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rich.progress import DownloadColumn, Progress
+from rich.progress import DownloadColumn, TimeRemainingColumn
 
 from app.client.connection import Connection
-from app.client.output import BUSY, err, time_left
+from app.client.output import BUSY, err, progress_bar, time_left
 from archive.errors import HaystackError
 
 FILES_PER_REQUEST, BYTES_PER_REQUEST = 100, 200 * 10**6
@@ -57,8 +57,7 @@ def send_batch(
         )
     server.get("/me")
     groups, batch_id = list(_groups(files)), ""
-    columns = (*Progress.get_default_columns(), DownloadColumn())
-    with Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as bar:
+    with progress_bar(DownloadColumn(), TimeRemainingColumn()) as bar:
         task = bar.add_task("Sending", total=sum(each.path.stat().st_size for each in files))
         for group in groups:
             with ExitStack() as opened:
@@ -87,13 +86,7 @@ def send_batch(
 
 
 def wait_for(server: Connection, batch_id: str) -> None:
-    with Progress(
-        *Progress.get_default_columns()[:3],
-        "{task.fields[left]}",
-        console=err,
-        transient=True,
-        disable=not err.is_terminal,
-    ) as bar:
+    with progress_bar("{task.fields[left]}") as bar:
         task, began = bar.add_task("Processing", total=1, left=""), time.monotonic()
         while (batch := server.insist("GET", f"/batches/{batch_id}?limit=0"))["status"] in BUSY:
             bar.update(task, completed=batch["progress"], left=time_left(batch))

@@ -16,7 +16,7 @@ from archive.access import Viewer, readable_item
 from archive.collections import visible_collections
 from archive.editing.history import edits_of
 from archive.errors import BadInputError, NotFoundError, OutageError
-from archive.mentions import entities_of
+from archive.mentions import entities_of, known_names
 from archive.search.results import Searcher
 from archive.tables import Segment, SegmentKind, User, Waveform
 from archive.trash import citations
@@ -63,7 +63,7 @@ def item_page(
         item, spots = readable_item(db, viewer, item_id), []
         # The item is worth showing even where the search that led to it can't be run.
         with suppress(BadInputError, NotFoundError, OutageError):
-            spots = Searcher(services.archive, db, viewer, asked, services.embed).spots_in(item.id)
+            spots = Searcher(services.archive, db, viewer, asked, services.embed).spots_in(item)
         info, query = item.info, items.segments_of(item.id, list(SegmentKind))
         reader = Reader.opened(db, item, spots, page) if info.is_document else None
         if reader:
@@ -74,7 +74,7 @@ def item_page(
             item=item,
             info=info,
             facts=media_facts(info),
-            lines=transcript_lines(db.scalars(query), spots),
+            lines=transcript_lines(db.scalars(query), spots, known_names(db, item.id)),
             reader=reader,
             shots=db.scalars(items.shots_of(item.id)).all(),
             entities=entities_of(db, item.id),

@@ -48,6 +48,7 @@ def search_items(
             "coverage": found.coverage,
             "undated_hidden": found.undated,
             "did_you_mean": found.suggestion,
+            "translations": [{**a._asdict(), "used": a.is_used} for a in found.additions],
             "as_of": as_of,
         }
     )

@@ -40,6 +40,13 @@ class Address:
     def but(self, **changes: Any) -> str:
         return f"/search?{Address(replace(self.asked, **changes))}"
 
+    def switched(self, title: str) -> str:
+        """With one of the lexicon's translations off, or on again."""
+        off = self.asked.without
+        return self.but(
+            without=tuple(t for t in off if t != title) if title in off else (*off, title)
+        )
+
     def toggled(self, name: str, value: str) -> str:
         """A narrower date replaces a wider one; any other filter adds to the rest."""
         own = self.asked.filters

@@ -23,9 +23,21 @@ async def _search(
     like: Annotated[int, Query(ge=0, lt=2**63, description="A segment, to find more like it")] = 0,
     sort: Sort = "relevance",
     as_of: Annotated[int, Query(ge=0, lt=10**14, description="From the first page's reply")] = 0,
+    lexicon: Annotated[bool, Query(description="Also look for the names' translations")] = True,
+    without: Annotated[list[str] | None, Query(description="Translations to leave out")] = None,
 ) -> Search:
     filters = filters_in(request.query_params.multi_items())
-    return Search(q, filters, mode, sounds_like, like or None, sort, as_of or None)
+    return Search(
+        q,
+        filters,
+        mode,
+        sounds_like,
+        like or None,
+        sort,
+        as_of or None,
+        lexicon,
+        tuple(without or ()),
+    )
 
 
 SearchDep = Annotated[Search, Depends(_search)]

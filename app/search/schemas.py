@@ -85,6 +85,13 @@ class FacetValue(BaseModel):
     count: int
 
 
+class TranslationOut(BaseModel):
+    typed: str
+    title: str
+    language: str
+    used: bool = Field(description="False once it is named in `without`")
+
+
 class SearchOut(Listing[HitOut]):
     facets: dict[str, list[FacetValue]]
     histogram: list[FacetValue] = Field(description="Hits by the month, or day, recorded")
@@ -93,6 +100,7 @@ class SearchOut(Listing[HitOut]):
         description="Left out by a date condition for having no date"
     )
     did_you_mean: str | None
+    translations: list[TranslationOut] = Field(description="What the lexicon added to the query")
     as_of: int = Field(description="Send it with later pages, so that new items don't shift them")
 
 

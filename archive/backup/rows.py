@@ -9,6 +9,7 @@ from archive.tables import (
     Credential,
     Delivery,
     Draft,
+    LexiconDump,
     Milestone,
     OutboxEntry,
     Removal,
@@ -20,7 +21,16 @@ BATCH_ROWS = 2000
 # These are derived, or belong to one installation rather than to the archive.
 LEFT_OUT = {
     each.__tablename__
-    for each in (Delivery, Draft, Milestone, OutboxEntry, Removal, StoredTermMap, Upload)
+    for each in (
+        Delivery,
+        Draft,
+        LexiconDump,
+        Milestone,
+        OutboxEntry,
+        Removal,
+        StoredTermMap,
+        Upload,
+    )
 }
 
 

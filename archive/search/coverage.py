@@ -29,7 +29,7 @@ class Coverage:
 
 
 def coverage(index: SearchIndex, db: Session, viewer: Viewer) -> Coverage:
-    items, duration_ms, gaps = index.extent(viewer.reader_keys)
+    items, duration_ms, gaps, _ = index.extent(viewer.reader_keys)
     waiting = db.connection().scalar(_WAITING, {"readers": viewer.reader_keys}) or 0
     hours = round(duration_ms / 3_600_000, 2)
     return Coverage(items, hours, waiting, gaps.get(FAILED, 0), gaps.get(WITHOUT_ENGLISH, 0))

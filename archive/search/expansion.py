@@ -62,7 +62,7 @@ class Scoping:
                 own = self.speakers_in(parts)
                 return AllOf(tuple(self.apply(part, by if own is None else own) for part in parts))
             case AnyOf(parts):
-                return AnyOf(tuple(self.apply(part, by) for part in parts))
+                return replace(query, parts=tuple(self.apply(part, by) for part in parts))
             case Not(part):
                 return Not(self.apply(part, by))
             case Text(field) if field in (CATCH_ALL, *SPOKEN_FIELDS):

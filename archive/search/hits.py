@@ -10,7 +10,7 @@ from sqlalchemy.orm import Session
 from archive.access import Viewer, is_open_to
 from archive.search.fields import FIELD_OF_KIND
 from archive.search.meaning import RELATED_FROM, Related
-from archive.search.moments import Finder, Found, Sought, Span, Spot, merged
+from archive.search.moments import Finder, Found, Sought, Span, Spot, merged, sought_in
 from archive.tables import (
     Item,
     Segment,
@@ -33,6 +33,7 @@ IDS_PER_QUERY = 10_000
 _IDS: BindParameter[Any] = bindparam("ids", expanding=True)
 _ITEMS = (
     select(Item.id, Item.title, Item.kind, Item.duration_ms, Item.recorded, StoredTermMap.terms)
+    .add_columns(Item.language_amounts)
     .outerjoin(StoredTermMap, StoredTermMap.item_id == Item.id)
     .where(Item.id.in_(_IDS), is_open_to(bindparam("readers", expanding=True)))
 )
@@ -109,9 +110,9 @@ def hits_for(
     # The index can lag behind a deletion or a change of readers; the database has the last word.
     rows = db.connection().execute(_ITEMS, {"ids": ids, "readers": viewer.reader_keys})
     items: dict[str, tuple[list[Any], Found]] = {}
-    for *facts, terms in rows:
-        has_words = terms and sought and facts[0] in by_words
-        items[str(facts[0])] = facts, Finder(terms).find(sought, limit) if has_words else Found([])
+    for *facts, terms, languages in rows:
+        fitting = sought_in(sought, languages) if terms and facts[0] in by_words else None
+        items[str(facts[0])] = facts, Finder(terms).find(fitting, limit) if fitting else Found([])
     wanted = [spot.segment_id for _, found in items.values() for spot in found.spots]
     wanted += [each.segment_id for i in items for each in related.get(i, [])[:limit]]
     sentences, hits = _sentences(db, wanted), []

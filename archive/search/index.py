@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 FACET_VALUES = 20
 PERIOD_VALUES = 3000
+LANGUAGE_VALUES = 200
 # Values of a field are further apart than this.
 MAX_SLOP = 50
 # It only takes up a position.
@@ -149,6 +150,7 @@ class Extent(NamedTuple):
     items: int
     duration_ms: int
     gaps: dict[str, int]
+    languages: list[str]
 
 
 class SearchIndex(Protocol):

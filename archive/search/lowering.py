@@ -1,5 +1,7 @@
 """From a query as a user means it, to the terms and scores that both engines treat alike."""
 
+import unicodedata
+from dataclasses import replace
 from itertools import pairwise
 
 from archive.errors import BadInputError
@@ -9,6 +11,7 @@ from archive.search.index import (
     AllOf,
     AnyWord,
     Between,
+    Label,
     Phrase,
     Preferring,
     Query,
@@ -23,6 +26,7 @@ from archive.search.tree import (
     Spellings,
     Starting,
     Text,
+    Translated,
     Words,
     leaves,
     required_parts,
@@ -38,6 +42,7 @@ TITLE_SCORE = 3
 # More than any words' own scores, so that items which have them together come first.
 TOGETHER_SCORE = 100
 TOGETHER_WITHIN = 30
+WORDINGS_TOGETHER = 10
 # A word that merely looks like the one typed.
 LIKENESS_SCORE = 0.1
 
@@ -51,20 +56,41 @@ def lowered(query: Query) -> Query:
 
 def ranked(query: Query) -> Query:
     """Lowered, and preferring words in the title and words that are found together."""
-    anywhere = [t for t in wanted_texts(query) if isinstance(t, Words) and t.field == CATCH_ALL]
+    typed = [t for t in wanted_texts(query) if isinstance(t, Words) and t.typed != (0, 0)]
+    anywhere = [each for each in typed if each.field == CATCH_ALL]
     bonuses: list[Query] = [
         Worth(lowered(Words("title", each.words)), TITLE_SCORE) for each in anywhere[:RANKED_WORDS]
     ]
-    required = [part for part in required_parts(query) if isinstance(part, Words) and not part.by]
-    pairs = [(a, b) for a, b in pairwise(required[:RANKED_WORDS]) if a.field == b.field]
+    required = [ways for part in required_parts(query) if (ways := _wordings(part))]
+    pairs = [(a, b) for a, b in pairwise(required[:RANKED_WORDS]) if a[0].field == b[0].field]
     if pairs:
-        close = [_sloppy(a.field, "", a.words[-1], b.words[0], TOGETHER_WITHIN) for a, b in pairs]
-        bonuses.append(Worth(all_of(close), TOGETHER_SCORE))
+        bonuses.append(Worth(all_of([_together(*pair) for pair in pairs]), TOGETHER_SCORE))
     return Preferring(lowered(query), tuple(bonuses)) if bonuses else lowered(query)
+
+
+def _wordings(part: Query) -> list[Words]:
+    found = wanted_texts(part) if isinstance(part, Translated) else [part]
+    return [each for each in found if isinstance(each, Words) and not each.by]
+
+
+def _together(ones: list[Words], others: list[Words]) -> Query:
+    """A translation is likely to stand near a word in its own script."""
+    alike = [(a, b) for a in ones for b in others if _script(a) == _script(b)]
+    pairs = dict.fromkeys([(ones[0], others[0]), *alike][:WORDINGS_TOGETHER])
+    return any_of(
+        [_sloppy(a.field, "", a.words[-1], b.words[0], TOGETHER_WITHIN) for a, b in pairs]
+    )
+
+
+def _script(leaf: Words) -> str:
+    return unicodedata.name(leaf.words[0][0], "").partition(" ")[0]
 
 
 def _lowered_leaf(leaf: Query) -> Query:
     match leaf:
+        case Text(language=str(language)):
+            is_in_it = Worth(Label("language", language), 0)
+            return AllOf((is_in_it, _lowered_leaf(replace(leaf, language=None))))
         case Text(field, by=None):
             return _in_field(leaf, field, "")
         case Text(field, by=tuple(keys)):

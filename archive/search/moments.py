@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -54,6 +54,10 @@ class Sought:
         leaf = self.leaf
         runs = (leaf.one, leaf.other) if isinstance(leaf, Near) else (getattr(leaf, "words", ()),)
         return [[list(map(term_key, terms)) for terms in stemmings(run)] for run in runs]
+
+
+def sought_in(sought: Sequence[Sought], languages: Collection[str]) -> list[Sought]:
+    return [each for each in sought if each.leaf.language in (None, *languages)]
 
 
 @dataclass(frozen=True)

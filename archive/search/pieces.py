@@ -48,9 +48,11 @@ def contents_of(db: Session, item: Item) -> Contents:
     in_english = {piece.segment_id: number for number, piece in enumerate(pieces)}
     pieces += _turns([(originals[s.id], pieces[originals[s.id]]) for s in segments])
     columns_of_mention = (Mention.kind, Mention.name, Mention.segment_id, Mention.start_ms)
-    mentions = select(*columns_of_mention, Mention.start, Mention.end).filter_by(item_id=item.id)
-    for kind, name, segment_id, start_ms, start, end in db.execute(mentions):
-        host = in_english[segment_id]
+    mentions = select(*columns_of_mention, Mention.start, Mention.end, Mention.is_in_original)
+    for kind, name, segment_id, start_ms, start, end, is_in_original in db.execute(
+        mentions.filter_by(item_id=item.id)
+    ):
+        host = (originals if is_in_original else in_english)[segment_id]
         pieces.append(Piece(kind, name, start_ms=start_ms, host=host, span=(start, end)))
     foreign = sum(len(s.text) for s in segments if s.language != ENGLISH and not s.english)
     return Contents(pieces, foreign * 10 > sum(len(segment.text) for segment in segments))

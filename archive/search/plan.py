@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 from sqlalchemy.orm import Session
 
+from archive.access import Viewer
 from archive.errors import BadInputError
+from archive.languages import FIRST_CLASS
+from archive.lexicon.reading import has_lexicon, reading
 from archive.mentions import KINDS
 from archive.search.analysis import words
 from archive.search.expansion import Scoping, with_spellings
@@ -17,7 +20,6 @@ from archive.search.index import (
     Label,
     Not,
     Query,
-    SearchIndex,
     Worth,
     all_of,
 )
@@ -26,8 +28,10 @@ from archive.search.moments import Sought
 from archive.search.query import parse
 from archive.search.ranges import Range, parse_range
 from archive.search.request import Search
+from archive.search.translating import Addition, Translator
 from archive.search.tree import Text, Words, leaves, required_parts, wanted_texts, with_leaves
 from archive.search.vectors import Probe
+from archive.store import Archive
 
 MAX_FILTERS = 50
 Embed = Callable[[list[str]], Probe]
@@ -45,6 +49,7 @@ class Plan:
     sought: list[Sought]
     gist: str
     speakers: tuple[str, ...] | None
+    additions: list[Addition]
 
     @property
     def query(self) -> Query:
@@ -68,13 +73,14 @@ class Plan:
         return AllOf((UNDATED, lowered(relaxed), Not(lowered(self.query))))
 
 
-def plan_search(index: SearchIndex, db: Session, asked: Search) -> Plan:
+def plan_search(archive: Archive, db: Session, viewer: Viewer, asked: Search) -> Plan:
     typed = parse(asked.text)
     if typed is None and asked.text.strip():
         raise BadInputError("The query has no letters or digits to search for.")
     if len(asked.filters) > MAX_FILTERS:
         raise BadInputError(f"The search has more than the limit of {MAX_FILTERS} filters.")
-    expanded, scoping = with_spellings(typed or EVERYTHING, index, asked.sounds_like), Scoping(db)
+    query, additions = _with_translations(archive, db, viewer, asked, typed or EVERYTHING)
+    expanded, scoping = with_spellings(query, archive.index, asked.sounds_like), Scoping(db)
     parts = required_parts(scoping.apply(expanded))
     worded = [part for part in parts if any(t.field == CATCH_ALL for t in wanted_texts(part))]
     conditions = [part for part in parts if part not in worded]
@@ -84,7 +90,18 @@ def plan_search(index: SearchIndex, db: Session, asked: Search) -> Plan:
     spans = sorted({leaf.typed for part in worded for leaf in wanted_texts(part)})
     gist = " ".join(asked.text[start:end].strip('"“”*~') for start, end in spans)
     speakers = None if asked.mode == "words" else scoping.speakers_in(tuple(parts))
-    return Plan(worded, conditions, _sought(parts, asked), gist.strip(), speakers)
+    return Plan(worded, conditions, _sought(parts, asked), gist.strip(), speakers, additions)
+
+
+def _with_translations(
+    archive: Archive, db: Session, viewer: Viewer, asked: Search, query: Query
+) -> tuple[Query, list[Addition]]:
+    if not asked.lexicon or not asked.text or not has_lexicon(db):
+        return query, []
+    languages = {*FIRST_CLASS, *archive.index.extent(viewer.reader_keys).languages}
+    with reading(archive) as reader:
+        translator = Translator(reader, asked, languages)
+        return translator.translated(query), list(translator.additions)
 
 
 def _filter(name: str, value: str) -> Query:
@@ -98,4 +115,7 @@ def _sought(parts: Sequence[Query], asked: Search) -> list[Sought]:
         if name in (*KINDS, *SPEAKER_FIELDS) and (own := words(value.removeprefix("possibly "))):
             found.append((Words(name, own), 0))
     said: list[tuple[Text, int]] = [each for each in found if each[0].field not in SPEAKER_FIELDS]
-    return [Sought(leaf, group) for leaf, group in dict(said or found).items()]
+    # A word that was typed twice is one group; a translation stands for each word of its name.
+    typed = {leaf: group for leaf, group in said or found if leaf.typed != (0, 0)}
+    untyped = dict.fromkeys(each for each in said or found if each[0] not in typed)
+    return [Sought(leaf, group) for leaf, group in (*typed.items(), *untyped)]

@@ -36,13 +36,13 @@ _VALUE_SPELLINGS = {
     "gender": {"f": "female", "woman": "female", "m": "male", "man": "male"},
     "kind": {"videos": "video", "documents": "document", "doc": "document", "sound": "audio"},
 }
-_QUOTES = '"“”„«»「」＂'
+QUOTES = '"“”„«»「」＂'
 _LEXEME = re.compile(
     rf"""(?P<minus>(?<![^\s(])-(?=[^\s\d-]))?
          (?:(?P<field>(?ai:{"|".join(_FIELD_SPELLINGS)}))[:：]\s*(?=\S))?
          (?P<value>
-             [{_QUOTES}](?P<phrase>[^{_QUOTES}]*)(?:[{_QUOTES}](?P<slop>~\d*)?)?
-           | (?(field)(?:\[[^\]]*\]|[<>]=?\s+[^\s()]+)|(?!)) | [()] | [^\s(){_QUOTES}]+ )""",
+             [{QUOTES}](?P<phrase>[^{QUOTES}]*)(?:[{QUOTES}](?P<slop>~\d*)?)?
+           | (?(field)(?:\[[^\]]*\]|[<>]=?\s+[^\s()]+)|(?!)) | [()] | [^\s(){QUOTES}]+ )""",
     re.VERBOSE,
 )
 _MISSPELT = re.compile(r"(.*\w)~(\d*)")

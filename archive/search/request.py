@@ -1,7 +1,7 @@
 """Everything that decides what a search finds. All of it fits in an address."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, Self, cast
 
 from archive.languages import find_language
@@ -23,7 +23,10 @@ ORDERS: dict[Sort, Order] = {
 
 @dataclass(frozen=True)
 class Search:
-    """`like` is a segment whose meaning is sought. Items added after `as_of_ms` are left out."""
+    """`like` is a segment whose meaning is sought. Items added after `as_of_ms` are left out.
+
+    `without` holds those of the lexicon's translations that are switched off.
+    """
 
     text: str = ""
     filters: tuple[tuple[str, str], ...] = ()
@@ -32,6 +35,8 @@ class Search:
     like: int | None = None
     sort: Sort = "relevance"
     as_of_ms: int | None = None
+    lexicon: bool = True
+    without: tuple[str, ...] = ()
 
     def parameters(self) -> list[tuple[str, str]]:
         """Those that say what matches, as in its address."""
@@ -40,15 +45,19 @@ class Search:
             "mode": self.mode if self.mode != "words" else "",
             "sounds_like": "true" * self.sounds_like,
             "like": str(self.like or ""),
+            "lexicon": "false" * (not self.lexicon),
         }
-        return [*((name, value) for name, value in given.items() if value), *self.filters]
+        single = ((name, value) for name, value in given.items() if value)
+        return [*single, *self.filters, *(("without", title) for title in self.without)]
 
     @classmethod
     def from_parameters(cls, parameters: Iterable[Iterable[str]]) -> Self:
         pairs = [(name, value) for name, value in parameters]
         given = dict(pairs)
         mode, like = cast(Mode, given.get("mode", "words")), int(given.get("like", 0)) or None
-        return cls(given.get("q", ""), filters_in(pairs), mode, "sounds_like" in given, like)
+        found = cls(given.get("q", ""), filters_in(pairs), mode, "sounds_like" in given, like)
+        without = tuple(value for name, value in pairs if name == "without")
+        return replace(found, lexicon="lexicon" not in given, without=without)
 
 
 def filters_in(parameters: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:

@@ -12,12 +12,13 @@ from archive.search.fields import FACETS
 from archive.search.hits import Hit, hits_for
 from archive.search.index import FACET_VALUES, PERIOD_VALUES, AllOf, Ids, Lookup, Matches, Query
 from archive.search.meaning import WEAK_FROM, Meaning, Related, meaning_asked, query_with
-from archive.search.moments import Finder, Spot
+from archive.search.moments import Finder, Spot, sought_in
 from archive.search.plan import Embed, plan_search
 from archive.search.request import ORDERS, Search
 from archive.search.suggestions import corrected
+from archive.search.translating import Addition
 from archive.store import Archive
-from archive.tables import StoredTermMap
+from archive.tables import Item, StoredTermMap
 
 Counts = list[tuple[str, int]]
 # A date filter within one month gets a histogram of days.
@@ -35,6 +36,7 @@ class Results:
     coverage: Coverage
     undated: int | None
     suggestion: str | None
+    additions: list[Addition]
 
 
 class Searcher:
@@ -43,7 +45,7 @@ class Searcher:
     ) -> None:
         self._archive, self._db, self._viewer, self._asked = archive, db, viewer, asked
         self._index, self._embed = archive.index, embed
-        self._plan = plan_search(archive.index, db, asked)
+        self._plan = plan_search(archive, db, viewer, asked)
 
     @cached_property
     def meaning(self) -> Meaning | None:
@@ -69,6 +71,7 @@ class Searcher:
             coverage=coverage(self._index, self._db, self._viewer),
             undated=self._undated() if dates else None,
             suggestion=None if matches.total else self._suggestion(),
+            additions=self._plan.additions,
         )
 
     def page(
@@ -90,11 +93,14 @@ class Searcher:
             query = query_with(related, self._plan, self._asked)
         return self._hits(self._matching(query, item_ids), moments, related)
 
-    def spots_in(self, item_id: str) -> list[Spot]:
+    def spots_in(self, item: Item) -> list[Spot]:
         """Everything to be marked on the item's page, whether or not the whole query holds."""
-        stored, spots = self._db.get(StoredTermMap, item_id), []
+        item_id, spots = item.id, []
+        stored = self._db.get(StoredTermMap, item_id)
         if stored and (self._asked.mode != "meaning" or not self._plan.gist):
-            spots = Finder(stored.terms).find(self._plan.sought, None).spots
+            spots = (
+                Finder(stored.terms).find(sought_in(self._plan.sought, item.languages), None).spots
+            )
         if self.meaning:
             related = self.meaning.in_items(self._db, self._plan, [item_id], WEAK_FROM)
             close = related.get(item_id, [])
@@ -142,5 +148,6 @@ class Searcher:
         text = corrected(self._index, self._viewer, self._asked.text)
         if text is None:
             return None
-        query = plan_search(self._index, self._db, replace(self._asked, text=text)).by_words()
+        asked = replace(self._asked, text=text)
+        query = plan_search(self._archive, self._db, self._viewer, asked).by_words()
         return text if self._index.search(Lookup(query, self._viewer.reader_keys)).total else None

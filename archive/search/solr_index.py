@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 
 from archive.search.fields import CATCH_ALL, GAPS
-from archive.search.index import EVERYTHING, Document, Extent, Lookup, Matches, Query
+from archive.search.index import (
+    EVERYTHING,
+    LANGUAGE_VALUES,
+    Document,
+    Extent,
+    Lookup,
+    Matches,
+    Query,
+)
 from archive.search.solr_core import Json, SolrCore
 from archive.search.solr_query import compiled, one_of
 
@@ -40,8 +48,10 @@ class SolrIndex:
         return [found.get(name, {}).get("count", 0) for name in named]
 
     def extent(self, readers: tuple[str, ...]) -> Extent:
-        found = self._over_all(readers, facet={"ms": "sum(duration_ms)", GAPS: _counting(GAPS, 10)})
-        return Extent(found["count"], max(0, round(found.get("ms", 0))), dict(_counts(found, GAPS)))
+        counted = {name: _counting(name, LANGUAGE_VALUES) for name in (GAPS, "language")}
+        found = self._over_all(readers, facet={"ms": "sum(duration_ms)", **counted})
+        gaps, languages = (dict(_counts(found, name)) for name in counted)
+        return Extent(found["count"], max(0, round(found.get("ms", 0))), gaps, list(languages))
 
     def dictionary(self, prefix: str, limit: int) -> list[str]:
         field = f"{CATCH_ALL}_words"

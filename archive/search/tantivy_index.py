@@ -11,7 +11,16 @@ from tantivy import FieldType, Occur
 
 from archive.search import index as asked
 from archive.search.fields import CATCH_ALL, GAPS, IN_CATCH_ALL, INDEXED_FIELDS, LABELS, NUMBERS
-from archive.search.index import FILLER, MAX_SLOP, Document, Extent, Lookup, Matches, Query
+from archive.search.index import (
+    FILLER,
+    LANGUAGE_VALUES,
+    MAX_SLOP,
+    Document,
+    Extent,
+    Lookup,
+    Matches,
+    Query,
+)
 
 # Raise this when the schema changes: the new folder starts empty and is filled from the database.
 SCHEMA_VERSION = 2
@@ -73,11 +82,13 @@ class TantivyIndex:
         extents = self._extents
         if readers not in extents:
             wanted = {"all": {"stats": {"field": "duration_ms"}}, GAPS: _counting(GAPS, 10)}
+            wanted["language"] = _counting("language", LANGUAGE_VALUES)
             found = self._index.searcher().aggregate(
                 self._readable(asked.EVERYTHING, readers), wanted
             )
             items, duration_ms = found["all"]["count"], max(0, round(found["all"]["sum"]))
-            extents[readers] = Extent(items, duration_ms, dict(_counts(found[GAPS])))
+            gaps, languages = (dict(_counts(found[name])) for name in (GAPS, "language"))
+            extents[readers] = Extent(items, duration_ms, gaps, list(languages))
         return extents[readers]
 
     def dictionary(self, prefix: str, limit: int) -> list[str]:

@@ -11,12 +11,18 @@ from archive.search.index import AllOf, AnyOf, Not, Query
 class Text(Query):
     """`by` holds the voices' ids, or the genders, of whom one must have said it.
 
-    `typed` is where it stands in the query's text.
+    `typed` is where it stands in the query's text. With `language`, only items in it match.
     """
 
     field: str
     by: tuple[str, ...] | None = dataclasses.field(default=None, kw_only=True)
     typed: tuple[int, int] = dataclasses.field(default=(0, 0), kw_only=True, compare=False)
+    language: str | None = dataclasses.field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Translated(AnyOf):
+    """What was typed, and then the lexicon's translations of the name that it is a word of."""
 
 
 @dataclass(frozen=True)

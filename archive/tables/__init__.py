@@ -14,6 +14,7 @@ from archive.tables.findings import (
 )
 from archive.tables.intake import Batch, BatchEntry, Draft, Removal, Upload
 from archive.tables.items import Arrival, Item, Job, JobState, OutboxEntry, Reader
+from archive.tables.lexicon import LexiconDump, OwnPair
 from archive.tables.notices import Alert, Delivery, SavedSearch, Webhook
 from archive.tables.people import AuditEvent, Credential, User
 from archive.tables.voices import Rejection, Speaker, Voice, Voiceprint, shown_name
@@ -35,9 +36,11 @@ __all__ = [
     "Item",
     "Job",
     "JobState",
+    "LexiconDump",
     "Mention",
     "Milestone",
     "OutboxEntry",
+    "OwnPair",
     "Passage",
     "PassageVectors",
     "Reader",

@@ -95,7 +95,7 @@ def english_status(kind: str | None, verified_by: str | None) -> str | None:
 
 
 class Mention(Base):
-    """A name or a topic, at these characters of a segment's English."""
+    """A name or a topic, at these characters of a segment's English, or else of its own text."""
 
     __tablename__ = "mentions"
 
@@ -106,6 +106,7 @@ class Mention(Base):
     name: Mapped[str]
     start: Mapped[int]
     end: Mapped[int]
+    is_in_original: Mapped[bool] = flag()
     start_ms: Mapped[int | None]
 
 

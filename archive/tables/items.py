@@ -123,6 +123,8 @@ class Item(Base):
     is_paused: Mapped[bool] = flag()
     trashed_at: Mapped[float | None]
     awaits_announcement: Mapped[bool] = flag()
+    # The lexicon has changed since its names were looked up.
+    awaits_lexicon: Mapped[bool] = flag(index=True)
     # Counts the changes that the index must follow.
     revision: Mapped[int] = mapped_column(default=0)
 

@@ -14,7 +14,7 @@ export function watchLines() {
 
 export function furnish(line) {
   if (line.querySelector(".line-tools")) return;
-  const timed = line.querySelector("[data-words]");
+  const timed = line.querySelector("[data-words], [data-names]");
   if (timed) splitIntoWords(timed);
   const isNote = line.classList.contains("note");
   const acts = { edit: "Edit", ...(isNote ? { forget: "Delete" } : { note: "Note" }), clip: "Quote" };
@@ -26,20 +26,29 @@ export function furnish(line) {
   line.append(tools);
 }
 
-/** The server counts in code points. A match's mark may cover part of a word, or several words. */
+/** The server counts in code points. A match or a name may cover part of a word, or several words. */
 function splitIntoWords(paragraph) {
-  const letters = [...paragraph.childNodes].flatMap((node) => [...node.textContent].map((text) => ({ text, isMarked: node.localName === "mark" })));
+  const label = paragraph.querySelector(".label");
+  const own = [...paragraph.childNodes].filter((node) => node !== label);
+  const letters = own.flatMap((node) => [...node.textContent].map((text) => ({ text, isMarked: node.localName === "mark" })));
+  const lead = label ? [label, letters.shift().text] : [];
+  for (const [start, end, name] of JSON.parse(paragraph.dataset.names ?? "[]")) {
+    for (const letter of letters.slice(start, end)) letter.name = name;
+  }
   const nodes = (from, to) => {
     const runs = [];
-    for (const { text, isMarked } of letters.slice(from, to)) {
-      if (runs.at(-1)?.isMarked === isMarked) runs.at(-1).text += text;
-      else runs.push({ text, isMarked });
+    for (const letter of letters.slice(from, to)) {
+      if (runs.at(-1)?.isMarked === letter.isMarked && runs.at(-1).name === letter.name) runs.at(-1).text += letter.text;
+      else runs.push({ ...letter });
     }
-    return runs.map(({ text, isMarked }) => (isMarked ? element("mark", { textContent: text }) : text));
+    return runs.map(({ text, isMarked, name }) => {
+      const known = name ? { className: "known", title: name } : {};
+      return isMarked || name ? element(isMarked ? "mark" : "span", { textContent: text, ...known }) : text;
+    });
   };
-  paragraph.replaceChildren();
+  paragraph.replaceChildren(...lead);
   let position = 0;
-  for (const [start, end, ms, isDoubtful] of paragraph.dataset.words.split(" ").map((word) => word.split(",").map(Number))) {
+  for (const [start, end, ms, isDoubtful] of paragraph.dataset.words?.split(" ").map((word) => word.split(",").map(Number)) ?? []) {
     const word = element("span", isDoubtful ? { className: "doubtful", title: "The recogniser was unsure of this" } : {});
     word.dataset.t = ms;
     word.append(...nodes(start, end));

@@ -10,9 +10,9 @@ from typing import IO, Any
 from archive.details import MAX_KEYWORDS, MAX_PROSE_LENGTH, MAX_TEXT_LENGTH, Details, one_line
 from archive.errors import BadInputError, TooLargeError
 from workers.batches.dates import DateReader
-from workers.batches.tables import Row, as_text, column_named, read_rows
+from workers.batches.rows import Row, as_text, column_named, read_rows
+from workers.spreadsheets.reading import bounded
 
-MAX_BYTES = 20 * 10**6
 MAX_ROWS = 100_000
 SIDECAR_SUFFIX = ".info.json"
 # Each has `row` and `file`, and either `details` or `fault`.
@@ -21,7 +21,7 @@ Listed = dict[str, Any]
 
 def read_manifest(file: IO[bytes]) -> list[Listed]:
     """A row that is wrong gets a fault, so that it holds back only its own file."""
-    rows = read_rows(_bounded(file, "manifest"))
+    rows = read_rows(bounded(file, "manifest"))
     if len(rows) > MAX_ROWS:
         raise TooLargeError(f"The manifest has more than the limit of {MAX_ROWS:,} rows.")
     dates = DateReader(
@@ -33,7 +33,7 @@ def read_manifest(file: IO[bytes]) -> list[Listed]:
 def read_sidecar(file: IO[bytes]) -> Details:
     """Nobody typed it, so what is too long is cut rather than refused."""
     try:
-        found = json.loads(_bounded(file, "sidecar"))
+        found = json.loads(bounded(file, "sidecar"))
         told = {name: as_text(value) for name, value in found.items() if name != "formats"}
     except (ValueError, AttributeError, RecursionError):
         raise BadInputError("It is not the JSON that yt-dlp writes.") from None
@@ -101,9 +101,3 @@ def _listed(row: Row, dates: DateReader) -> Listed:
     except BadInputError as error:
         return listed | {"fault": row.fault or str(error)}
     return listed | ({"fault": row.fault} if row.fault else {"details": asdict(details)})
-
-
-def _bounded(file: IO[bytes], what: str) -> bytes:
-    if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-        raise TooLargeError(f"The {what} is larger than the limit of {MAX_BYTES // 10**6} MB.")
-    return data

@@ -4,6 +4,7 @@ from archive.jobs import JobPlan
 from archive.media_info import MediaInfo
 from workers.stages.entities import ENTITIES
 from workers.stages.extract import EXTRACT
+from workers.stages.lexicon import LEXICON
 from workers.stages.meaning import MEANING
 from workers.stages.playback import PLAYBACK
 from workers.stages.probe import PROBE
@@ -18,9 +19,12 @@ from workers.stages.waveform import WAVEFORM
 
 _SOUND_AND_TEXT = (PROBE, EXTRACT, PLAYBACK, WAVEFORM, TRANSCRIBE, SPEAKERS, TRANSLATE)
 _PICTURE = (SHOTS, SUBTITLES, SCREEN, TRANSLATE_SCREEN)
-STAGES = {stage.name: stage for stage in (*_SOUND_AND_TEXT, *_PICTURE, ENTITIES, MEANING, REFRESH)}
+_ON_DEMAND = (REFRESH, LEXICON)
+STAGES = {
+    stage.name: stage for stage in (*_SOUND_AND_TEXT, *_PICTURE, ENTITIES, MEANING, *_ON_DEMAND)
+}
 QUEUE_OF = {name: stage.queue for name, stage in STAGES.items()}
-REFRESH_PLAN = JobPlan(REFRESH.name, REFRESH.queue, REFRESH.needs, REFRESH.after)
+REFRESH_PLAN, LEXICON_PLAN = (JobPlan(s.name, s.queue, s.needs, s.after) for s in _ON_DEMAND)
 
 
 def plan_jobs(info: MediaInfo) -> list[JobPlan]:

@@ -12,6 +12,7 @@ from sqlalchemy import delete, select
 from archive.tables import Mention, Segment, SegmentKind
 from workers.speech.pipeline import in_order
 from workers.stage import SPEECH, Outcome, Stage, Task
+from workers.stages.lexicon import known_names, save_current
 from workers.text.topics import find_topics
 
 TEXTS_PER_REQUEST = 64
@@ -22,15 +23,16 @@ POSSESSIVE = regex.compile(r"['’]s?$")
 def find_entities(task: Task) -> Outcome:
     with task.archive.database.read() as db:
         own = select(Segment).filter_by(item_id=task.item.id).order_by(Segment.id)
-        every = db.scalars(own.where(Segment.kind != SegmentKind.NOTE))
+        every = db.scalars(own.where(Segment.kind != SegmentKind.NOTE)).all()
         segments = [segment for segment in every if segment.in_english]
     models: dict[str, None] = {}
     mentions = names_in(task, segments, models)
+    mentions += known_names(task, every)
     unify(mentions)
     mentions += _topics(task, segments, {mention.name for mention in mentions}, models)
     with task.saving(", ".join(models)) as (db, _):
         db.execute(delete(Mention).filter_by(item_id=task.item.id))
-        db.add_all(mentions)
+        save_current(db, task, mentions, every)
     return Outcome()
 
 

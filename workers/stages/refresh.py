@@ -7,6 +7,7 @@ from archive.search.vectors import rows_of, vectors_of
 from archive.tables import Mention, PassageVectors, Segment
 from workers.stage import SPEECH, Outcome, Stage, Task
 from workers.stages.entities import mention_in, names_in, unify
+from workers.stages.lexicon import known_names
 from workers.stages.meaning import ordered_segments, passage_texts, pooled
 
 
@@ -19,7 +20,7 @@ def refresh(task: Task) -> Outcome:
         known = db.scalars(select(Mention).filter_by(item_id=task.item.id)).all()
         stored = db.scalars(vectors_of([task.item.id])).all()
     ids = {segment.id for segment in changed}
-    mentions = names_in(task, list(changed), {})
+    mentions = names_in(task, list(changed), {}) + known_names(task, changed)
     unify(mentions, [each for each in known if each.kind != "topic"])
     for topic in {each.name for each in known if each.kind == "topic"}:
         phrase = regex.compile(rf"(?i)\b{regex.escape(topic)}\b")

@@ -3,16 +3,15 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from importlib.resources import files
 from typing import NamedTuple
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from archive.common_words import COMMON
 from archive.search.analysis import terms
 
-COMMON = frozenset((files("workers.text") / "common_words.txt").read_text().split())
 RUN = regex.compile(r"\p{Latin}[\p{Latin}'’-]*(?: \p{Latin}[\p{Latin}'’-]*)*")
 WORD = regex.compile(r"\S+")
 # Adverbs and most verbs, which end no topic.

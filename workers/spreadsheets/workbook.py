@@ -1,4 +1,4 @@
-"""`python -m workers.batches.sheet < FILE` prints a workbook's sheets as JSON rows of text.
+"""`python -m workers.spreadsheets.workbook < FILE` prints a workbook's sheets as JSON rows of text.
 
 It is a process of its own because one far-off cell can make a sheet take any amount of memory.
 """

@@ -1,22 +1,15 @@
 """A manifest's rows, from CSV, a workbook or JSON."""
 
-import csv
-import io
 import json
 import re
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from archive.errors import BadInputError
-from workers.children import python_module
-from workers.documents.formats import OLD_OFFICE, decode_text
-from workers.media.tools import MediaError, Run
+from workers.documents.formats import decode_text
+from workers.spreadsheets.reading import is_workbook, possible_tables
 
-WORKBOOK_LIMIT_S = 60
 ROWS_ABOVE_HEADER = 30
-DELIMITERS = ",;\t|"
 _SPELLINGS = {
     "file": "file files filename filepath path",
     "title": "title",
@@ -43,12 +36,9 @@ def column_named(heading: str) -> str | None:
 
 
 def read_rows(data: bytes) -> list[Row]:
-    if data.startswith((b"PK\3\4", OLD_OFFICE)):
-        tables = _sheets(data)
-    elif re.match(r'\s*(\[\s*[{\]]|\{\s*["}])', text := decode_text(data)):
+    if not is_workbook(data) and re.match(r'\s*(\[\s*[{\]]|\{\s*["}])', text := decode_text(data)):
         return list(_json_rows(text))
-    else:
-        tables = [_delimited(text, delimiter) for delimiter in DELIMITERS]
+    tables = possible_tables(data, "manifest")
     headers = [
         (sum(bool(column_named(c)) for c in row), sum(map(bool, row)), -n, -place, table)
         for n, table in enumerate(tables)
@@ -70,30 +60,6 @@ def _below_header(table: list[list[str]], place: int) -> Iterator[Row]:
             fault = "It has more cells than there are columns; a quote may be missing."
             names = (heading or f"column {n}" for n, heading in enumerate(header, 1))
             yield Row(number, list(zip(names, texts, strict=False)), fault if is_too_long else None)
-
-
-def _delimited(text: str, delimiter: str) -> list[list[str]]:
-    lines = io.StringIO(text.replace("\0", ""), newline=None)
-    try:
-        return list(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))
-    except csv.Error as error:
-        raise BadInputError(
-            f"The manifest can't be read, perhaps for an open quote: {error}."
-        ) from None
-
-
-def _sheets(data: bytes) -> list[list[list[str]]]:
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(data)
-        file.flush()
-        command = python_module("workers.batches.sheet")
-        try:
-            run = Run(command, Path(file.name), WORKBOOK_LIMIT_S, lambda: None)
-            return list(map(json.loads, run.lines()))
-        except MediaError:
-            raise BadInputError(
-                "The manifest is a damaged, encrypted or oversized workbook. Save it as CSV."
-            ) from None
 
 
 def _json_rows(text: str) -> Iterator[Row]:

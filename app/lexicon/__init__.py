@@ -1,0 +1,1 @@
+"""The lexicon, over REST, as pages and on the command line."""

@@ -1,0 +1,1 @@
+"""Titles and their translations, from Wikipedia's language links and from analysts."""
