@@ -63,6 +63,8 @@ def explain(request: Request, error: Exception) -> Response:
         return problem(request, 503, DATABASE_AWAY)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return problem(request, 507, "The server's disk is full, so the file was not stored.")
+    if isinstance(error, UnicodeEncodeError) and "surrogates" in error.reason:
+        return problem(request, 422, "The request has half of a surrogate pair, which is no text.")
     if isinstance(error, ClientDisconnect):
         return problem(request, 400, "The connection broke off.")
     for kind, status in STATUSES.items():
@@ -74,5 +76,5 @@ def explain(request: Request, error: Exception) -> Response:
 
 def install_problem_handlers(app: FastAPI) -> None:
     expected = (errors.HaystackError, RequestValidationError, HTTPException, OperationalError)
-    for kind in (*expected, ClientDisconnect, OSError, Exception):
+    for kind in (*expected, ClientDisconnect, UnicodeEncodeError, OSError, Exception):
         app.add_exception_handler(kind, explain)

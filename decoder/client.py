@@ -127,6 +127,9 @@ class DecoderClient:
     def find_names(self, texts: list[str]) -> Future[Names]:
         return self._submit("/names", Texts(texts=texts), Names.model_validate_json)
 
+    def judge_titles(self, titles: list[str]) -> Future[Names]:
+        return self._submit("/titles", Texts(texts=titles), Names.model_validate_json)
+
     def embed(self, texts: list[str]) -> Future[Vectors]:
         return self._submit("/meaning", Texts(texts=texts), Vectors.model_validate_json)
 

@@ -141,6 +141,10 @@ def create_service(settings: DecoderSettings) -> FastAPI:
     def names(asked: Texts) -> Names:
         return engines.names().find(asked.texts)
 
+    @service.post("/titles")
+    def titles(asked: Texts) -> Names:
+        return engines.names().judge_titles(asked.texts)
+
     @service.post("/meaning")
     def meaning(asked: Texts) -> Vectors:
         return engines.meaning().embed(asked.texts)

@@ -77,7 +77,7 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show a batch or an item; or with no ID, the archive and your latest batches."""
-    from app.client.output import BUSY, print_batch, print_json, print_line
+    from app.client.output import BUSY, gaps_in, print_batch, print_json, print_line
 
     server = _connect()
     if not batch_or_item:
@@ -85,11 +85,7 @@ def status(
         batches = server.get("/batches", limit=10)["results"]
         if as_json:
             return print_json(covered | {"batches": batches})
-        print_line(
-            ", ".join(f"{n:,} {what.replace('_', ' ')}" for what, n in covered.items()).replace(
-                "searched", "items"
-            )
-        )
+        print_line(f"{covered['searched']:,} items, {covered['hours']:,} hours", *gaps_in(covered))
         for batch in batches:
             print_batch(batch)
     elif _kind_of(server, batch_or_item) == "batches":

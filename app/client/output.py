@@ -14,6 +14,11 @@ from archive.details import one_line
 
 out = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 err = Console(highlight=False, markup=False, emoji=False, soft_wrap=True, stderr=True)
+GAPS = {
+    "waiting": "being processed",
+    "failed": "with a failed or cancelled stage",
+    "without_english": "without English",
+}
 BUSY = ("queued", "processing")
 
 
@@ -54,6 +59,10 @@ def time_left(batch: dict[str, Any]) -> str:
     return f"about {clock_text(1000 * batch['seconds_left'])} left" if batch["seconds_left"] else ""
 
 
+def gaps_in(covered: dict[str, int]) -> list[str]:
+    return [f"{covered[name]:,} {meaning}" for name, meaning in GAPS.items() if covered[name]]
+
+
 def print_hits(found: dict[str, Any], url: str) -> None:
     for hit in found["results"]:
         print_line(hit["title"], f"{url}/items/{hit['item_id']}", style="bold")
@@ -71,11 +80,7 @@ def print_hits(found: dict[str, Any], url: str) -> None:
             if moment["english"] and not is_translated:
                 out.print(f"{'':12}{one_line(moment['english'])} ({trust})", style="dim")
     covered = found["coverage"]
-    gaps = [
-        f"{covered[k]:,} {k.replace('_', ' ')}"
-        for k in ("waiting", "failed", "without_english")
-        if covered[k]
-    ]
+    gaps = gaps_in(covered)
     err.print(
         "; ".join([f"{found['total']:,} of {covered['searched']:,} items match", *gaps]) + "."
     )

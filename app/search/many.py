@@ -10,6 +10,7 @@ from app.context import Services
 from app.english import english_label
 from app.items.schemas import seconds
 from archive.access import Viewer
+from archive.details import one_line
 from archive.errors import BadInputError
 from archive.search.hits import Hit
 from archive.search.request import Search
@@ -43,7 +44,7 @@ class Answer(NamedTuple):
 
 def each_of(asked: Search, texts: Sequence[str]) -> list[Search]:
     """The same options and filters for every query."""
-    wanted = list(filter(None, map(str.strip, texts)))
+    wanted = list(filter(None, map(one_line, texts)))
     if len(wanted) > MAX_QUERIES:
         raise BadInputError(f"There are {len(wanted):,} queries; the limit is {MAX_QUERIES:,}.")
     return [replace(asked, text=text) for text in wanted]

@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Any, Literal
 
 from archive.details import required
+from archive.languages import FIRST_CLASS
 from archive.lexicon.key_files import WILDCARD, key_file, matcher, matching_keys
 from archive.lexicon.keys import key_of
 from archive.lexicon.reading import Languages, Pair, Reader, reading, summed
@@ -55,14 +56,7 @@ def look_up(archive: Archive, asked: Lookup, wanted: int = 0) -> tuple[list[Pair
     found = [
         pair for pair in found if asked.splits or pair.is_whole or not pair.count or pair.own_id
     ]
-    found.sort(
-        key=lambda pair: (
-            pair.source_key,
-            pair.target_language,
-            pair.target_key,
-            pair.source_language,
-        )
-    )
+    found.sort(key=_among_equals)
     found.sort(key=ORDERS[asked.rank], reverse=True)
     return _one_way(found), is_all
 
@@ -90,6 +84,12 @@ def _scanned(
         if len(step) < KEYS_PER_STEP:
             return found, not is_late
     return found, False
+
+
+def _among_equals(pair: Pair) -> tuple[object, ...]:
+    """The languages that people are likeliest to want come first."""
+    ends = pair.source_language, pair.target_language
+    return pair.source_key, *((code not in FIRST_CLASS, code) for code in ends), pair.target_key
 
 
 def _one_way(pairs: list[Pair]) -> list[Pair]:

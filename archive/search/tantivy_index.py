@@ -2,11 +2,13 @@
 
 import shutil
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
+import numpy as np
 import tantivy
+from pydantic_core import from_json, to_json
 from tantivy import FieldType, Occur
 
 from archive.search import index as asked
@@ -21,9 +23,10 @@ from archive.search.index import (
     Matches,
     Query,
 )
+from archive.search.label_counts import LabelCounts
 
 # Raise this when the schema changes: the new folder starts empty and is filled from the database.
-SCHEMA_VERSION = 2
+SCHEMA_VERSION = 3
 WRITER_BYTES = 128 * 2**20
 # Tantivy leaves only one position between values, but a stop word takes up one too.
 GAP = f"{FILLER} " * (MAX_SLOP + 2)
@@ -35,15 +38,15 @@ def _schema() -> tantivy.Schema:
     for name in ("id", "stamp"):
         builder.add_text_field(name, stored=True, tokenizer_name="raw", index_option="basic")
     builder.add_text_field("readers", tokenizer_name="raw", index_option="basic")
+    builder.add_bytes_field("labels", stored=True)
+    builder.add_integer_field("serial", stored=True, fast=True)
     for name in NUMBERS:
         builder.add_integer_field(name, fast=True)
     for name in INDEXED_FIELDS:
         builder.add_text_field(name, tokenizer_name="terms")
         builder.add_text_field(f"{name}_words", tokenizer_name="whitespace", index_option="basic")
     for name in LABELS:
-        builder.add_text_field(
-            f"{name}_facet", fast=True, tokenizer_name="raw", index_option="basic"
-        )
+        builder.add_text_field(f"{name}_facet", tokenizer_name="raw", index_option="basic")
     return builder.build()
 
 
@@ -62,17 +65,23 @@ class TantivyIndex:
         self._index.register_tokenizer("terms", without_filler)
         self._writer: tantivy.IndexWriter | None = None
         self._writing = threading.Lock()
+        self._labels = LabelCounts()
+        labelled = ((each["serial"][0], from_json(each["labels"][0])) for each in self._stored())
+        self._labels.add(sorted(labelled, key=itemgetter(0)))
         self._extents: dict[tuple[str, ...], Extent] = {}
 
     def search(self, lookup: Lookup) -> Matches:
         searcher, query = self._index.searcher(), self._readable(lookup.query, lookup.readers)
         total, addresses = self._page(searcher, query, lookup)
-        counted = {name: _counting(name, size) for name, size in lookup.counted.items()}
-        buckets = searcher.aggregate(query, counted) if counted and total else {}
+        is_counted = total and lookup.counted
+        hits = (
+            searcher.search(query, total, False, order_by_field="serial").hits if is_counted else []
+        )
+        serials = np.fromiter(map(itemgetter(0), hits), np.int64, len(hits))
         return Matches(
             total=total,
             ids=[searcher.doc(address)["id"][0] for address in addresses],
-            counts={name: _counts(buckets[name]) if total else [] for name in counted},
+            counts=self._labels.count(serials, lookup.counted) if lookup.counted else {},
         )
 
     def counts(self, queries: Sequence[Query], readers: tuple[str, ...]) -> list[int]:
@@ -81,14 +90,15 @@ class TantivyIndex:
     def extent(self, readers: tuple[str, ...]) -> Extent:
         extents = self._extents
         if readers not in extents:
-            wanted = {"all": {"stats": {"field": "duration_ms"}}, GAPS: _counting(GAPS, 10)}
-            wanted["language"] = _counting("language", LANGUAGE_VALUES)
-            found = self._index.searcher().aggregate(
-                self._readable(asked.EVERYTHING, readers), wanted
+            everything = self._readable(asked.EVERYTHING, readers)
+            lengths = self._index.searcher().aggregate(
+                everything, {"all": {"sum": {"field": "duration_ms"}}}
             )
-            items, duration_ms = found["all"]["count"], max(0, round(found["all"]["sum"]))
-            gaps, languages = (dict(_counts(found[name])) for name in (GAPS, "language"))
-            extents[readers] = Extent(items, duration_ms, gaps, list(languages))
+            counted = dict.fromkeys((GAPS, "language"), LANGUAGE_VALUES)
+            found = self.search(Lookup(asked.EVERYTHING, readers, counted=counted))
+            gaps, languages = (dict(found.counts[name]) for name in counted)
+            duration_ms = max(0, round(lengths["all"]["value"] or 0))
+            extents[readers] = Extent(found.total, duration_ms, gaps, list(languages))
         return extents[readers]
 
     def dictionary(self, prefix: str, limit: int) -> list[str]:
@@ -102,8 +112,10 @@ class TantivyIndex:
             try:
                 for item_id in (*deleted_ids, *(document.id for document in documents)):
                     writer.delete_documents_by_term("id", item_id)
-                for document in documents:
-                    writer.add_document(_fields(document))
+                numbered = list(enumerate(documents, self._labels.next_serial))
+                self._labels.add((serial, document.labels) for serial, document in numbered)
+                for serial, document in numbered:
+                    writer.add_document(_fields(serial, document))
                 writer.commit()
                 self._writer = writer
             finally:
@@ -112,16 +124,18 @@ class TantivyIndex:
             self._extents = {}
 
     def stamps(self) -> dict[str, str]:
-        searcher = self._index.searcher()
-        hits = searcher.search(tantivy.Query.all_query(), limit=max(1, searcher.num_docs)).hits
-        stored = (searcher.doc(address) for _, address in hits)
-        return {document["id"][0]: document["stamp"][0] for document in stored}
+        return {document["id"][0]: document["stamp"][0] for document in self._stored()}
 
     def close(self) -> None:
         with self._writing:
             if self._writer:
                 self._writer.wait_merging_threads()
             self._writer = None
+
+    def _stored(self) -> Iterator[tantivy.Document]:
+        searcher = self._index.searcher()
+        hits = searcher.search(tantivy.Query.all_query(), limit=max(1, searcher.num_docs)).hits
+        return (searcher.doc(address) for _, address in hits)
 
     def _page(
         self, searcher: tantivy.Searcher, query: tantivy.Query, lookup: Lookup
@@ -180,17 +194,10 @@ class TantivyIndex:
         return make.boolean_query([(occur, self._compile(part)) for occur, part in clauses])
 
 
-def _counting(name: str, size: int) -> dict[str, Any]:
-    return {"terms": {"field": f"{name}_facet", "size": size, "segment_size": 10**4}}
-
-
-def _counts(found: dict[str, Any]) -> list[tuple[str, int]]:
-    return [(bucket["key"], bucket["doc_count"]) for bucket in found["buckets"]]
-
-
-def _fields(document: Document) -> tantivy.Document:
+def _fields(serial: int, document: Document) -> tantivy.Document:
     fields = tantivy.Document(id=document.id, stamp=document.stamp, readers=document.readers)
-    for name, number in document.numbers.items():
+    fields.add_bytes("labels", to_json(document.labels))
+    for name, number in (*document.numbers.items(), ("serial", serial)):
         fields.add_integer(name, number)
     for name, values in document.terms.items():
         for field in (name, CATCH_ALL) if name in IN_CATCH_ALL else (name,):

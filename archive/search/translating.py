@@ -18,13 +18,13 @@ from archive.search.fields import CATCH_ALL, FIELD_OF_KIND
 from archive.search.index import AllOf, AnyOf, Not, Query
 from archive.search.query import QUOTES
 from archive.search.request import Search
-from archive.search.tree import Translated, Words
+from archive.search.tree import Translated, Words, leaves
 
 FIELDS = (CATCH_ALL, "title", *FIELD_OF_KIND.values())
 LONGEST_NAME = 6
 PER_LANGUAGE = 3
-# The engines' limit on a query's size has to leave room for what was typed.
-MOST_LEAVES = 120
+# With what was typed, so that no query is taken past the engines' limit.
+MOST_LEAVES = 150
 LATIN = regex.compile(r"\p{Latin}")
 
 
@@ -45,6 +45,7 @@ class Translator:
         self.additions: dict[Addition, None] = {}
 
     def translated(self, query: Query) -> Query:
+        self._leaves = sum(1 for _ in leaves(query))
         keys = {self._key(run) for run in _all_runs(query)} - {""}
         if keys:
             self._found = sure_translations(self._reader, keys, self._languages, self._languages)

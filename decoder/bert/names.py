@@ -15,6 +15,8 @@ from decoder.protocol import Name, NameKind, Names
 MAX_TOKENS = 512
 KINDS: dict[str, NameKind] = {"PER": "person", "LOC": "place", "ORG": "organisation"}
 SURE_ABOVE = 0.75
+# The model is used to sentences.
+CARRIER = "The news about {} came later."
 
 
 class NameEngine:
@@ -25,6 +27,23 @@ class NameEngine:
     def find(self, texts: Sequence[str]) -> Names:
         tagged = self._bert.read([_in_mixed_case(text) for text in texts])
         return Names(model=self._name, names=[list(self._names(*each)) for each in tagged])
+
+    def judge_titles(self, titles: Sequence[str]) -> Names:
+        """For each, one name that spans it, or none: most of Wikipedia's titles are plain words."""
+        found, offset = self.find(list(map(CARRIER.format, titles))), CARRIER.index("{")
+        judged = []
+        for title, names in zip(titles, found.names, strict=True):
+            own = [name for name in names if offset <= name.start < offset + len(title)]
+            is_name = 2 * sum(name.end - name.start for name in own) > len(title)
+            is_name &= not self._is_ordinary(title)
+            judged.append([Name(kind=own[0].kind, start=0, end=len(title))] if is_name else [])
+        return Names(model=self._name, names=judged)
+
+    def _is_ordinary(self, title: str) -> bool:
+        """The model trusts any capital. Its vocabulary knows that "city" is commoner than "City"."""
+        if " " in title:
+            return title.partition(" ")[2].islower()
+        return self._bert.rank_of(title.lower()) < self._bert.rank_of(title)
 
     def _names(self, tokens: Encoding, chances: NDArray[np.float32]) -> Iterator[Name]:
         """A word is what its first token says. Words join while they go on with one name."""

@@ -21,6 +21,10 @@ class Bert:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(max_tokens)
 
+    def rank_of(self, word: str) -> float:
+        """Its place in the vocabulary, which has the commonest first."""
+        return float(self._tokenizer.token_to_id(word) or "inf")
+
     def read(self, texts: Sequence[str]) -> list[tuple[Encoding, NDArray[np.float32]]]:
         """Each text's tokens, and a row of results for each token."""
         encodings = [self._tokenizer.encode(text) for text in texts]

@@ -76,3 +76,10 @@ def test_a_wespeaker_model_is_given_kaldi_features(tmp_path):
     peaks = bands.max(axis=1) - bands.mean(axis=1)
     ours = WeSpeaker("stand-in", tmp_path, 1).embed(samples)
     assert ours == pytest.approx(peaks / np.linalg.norm(peaks), abs=1e-3)
+
+
+def test_a_title_is_a_name_or_a_plain_word(engines):
+    kinds = {"Turkey": "place", "Hugo Chávez": "person", "United Nations": "organisation"}
+    kinds |= dict.fromkeys(("City", "Capital city", "Tongue", "Water"))
+    judged = engines.names().judge_titles(list(kinds)).names
+    assert [names[0].kind if names else None for names in judged] == list(kinds.values())

@@ -63,3 +63,11 @@ def test_whatever_is_typed_gives_results_or_a_message(server, query):
     expected = 422 if query == '"' else 200
     for url in ("/search", f"{server.url}/search"):
         assert server.api.get(url, params={"q": query, "source": query}).status_code == expected
+
+
+def test_half_a_surrogate_pair_is_no_server_error(server):
+    def send(path, body):
+        return server.api.post(path, content=body, headers={"Content-Type": "application/json"})
+
+    assert send("/users", r'{"name": "x", "password": "long enough \ud800"}').status_code == 422
+    assert send("/search/many", r'{"queries": ["a\ud800"]}').status_code == 200

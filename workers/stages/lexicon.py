@@ -12,8 +12,6 @@ from workers.stage import SPEECH, Outcome, Stage, Task
 from workers.text.known_names import Occurrence, titles_in
 
 SEGMENTS_PER_STEP, TITLES_PER_REQUEST = 200, 64
-# The names model is used to sentences, and tells by this one whether a title is a name.
-CARRIER = "The news about {} came later."
 
 
 def known_names(task: Task, segments: Sequence[Segment]) -> list[Mention]:
@@ -43,15 +41,12 @@ def known_names(task: Task, segments: Sequence[Segment]) -> list[Mention]:
 
 
 def _kinds_of(task: Task, titles: list[str]) -> dict[str, str]:
-    """Of those that are names: most of Wikipedia's titles are ordinary words."""
-    kinds, offset = dict[str, str](), CARRIER.index("{")
+    """Of those that are names."""
+    kinds = dict[str, str]()
     for first in range(0, len(titles), TITLES_PER_REQUEST):
         some = titles[first : first + TITLES_PER_REQUEST]
-        found = task.result(task.decoder.find_names(list(map(CARRIER.format, some))))
-        for title, names in zip(some, found.names, strict=True):
-            own = [name for name in names if offset <= name.start < offset + len(title)]
-            if 2 * sum(name.end - name.start for name in own) > len(title):
-                kinds[title] = own[0].kind
+        judged = zip(some, task.result(task.decoder.judge_titles(some)).names, strict=True)
+        kinds |= {title: names[0].kind for title, names in judged if names}
     return kinds
 
 
