@@ -48,6 +48,11 @@ def problem(
         "status": status,
         "detail": detail.encode(errors="replace").decode(),
     }
+    if request.url.path.startswith("/v1/"):
+        # OpenAI's clients show only what is in this form.
+        return JSONResponse(
+            {"error": {"message": document["detail"], "type": title}}, status, headers
+        )
     return JSONResponse(document, status, headers, media_type="application/problem+json")
 
 

@@ -77,7 +77,7 @@ def _fetch_rest(
     http: httpx2.Client, url: str, partial: Path, report: Callable[[int, int], None]
 ) -> None:
     with http.stream("GET", url, headers={"Range": f"bytes={partial.stat().st_size}-"}) as reply:
-        if reply.status_code == httpx2.codes.REQUESTED_RANGE_NOT_SATISFIABLE:
+        if reply.status_code == httpx2.codes.RANGE_NOT_SATISFIABLE:
             return
         is_rest = reply.raise_for_status().status_code == httpx2.codes.PARTIAL_CONTENT
         with partial.open("ab" if is_rest else "wb") as file:

@@ -76,14 +76,16 @@ def read_rows(
             ) from None
 
 
-def plain_title(escaped: str) -> str:
+def plain_titles(escaped: list[str]) -> list[str]:
     """Empty for one that isn't whole: old dumps cut long titles off in mid-letter."""
-    if "\\" in escaped or "''" in escaped:
-        escaped = _ESCAPE.sub(lambda m: " " if (m[1] or "'") in "0nrtbZ" else m[1] or "'", escaped)
-    title = escaped.replace("_", " ").strip()
-    if title.isprintable():
-        return "" if "\ufffd" in title else title
-    return "" if "\ufffd" in title else " ".join(title.replace("\0", " ").split())
+    text = "\n".join(escaped)
+    if "\\" in text or "''" in text:
+        text = _ESCAPE.sub(lambda m: " " if (m[1] or "'") in "0nrtbZ" else m[1] or "'", text)
+    for blank in "_\t\r\0":
+        text = text.replace(blank, " ")
+    return ["" if "\ufffd" in title else title.strip() for title in text.split("\n")][
+        : len(escaped)
+    ]
 
 
 def _parsed(file: IO[bytes], wanted: Sequence[str]) -> Iterator[list[tuple[str, ...]]]:

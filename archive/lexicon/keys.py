@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import cache
 
+import numpy as np
+
 from archive.errors import BadInputError
 from archive.languages import NAMES, find_language
 from archive.search.analysis import fold
@@ -30,6 +32,9 @@ class _Folding(dict[int, str]):
 
 
 _FOLDING = _Folding()
+# The same by code point, filled in as they are met. An irregular one doesn't fold to one letter.
+UNKNOWN, IRREGULAR = 0, 1
+_TABLE = np.zeros(ord(LAST_CHARACTER) + 1, np.uint32)
 
 
 def key_of(title: str) -> str:
@@ -38,6 +43,21 @@ def key_of(title: str) -> str:
     if title.isascii():
         return title.lower()
     return unicodedata.normalize("NFKC", title).translate(_FOLDING)
+
+
+def keys_of(titles: list[str]) -> list[str]:
+    """As `key_of` gives them, but for millions."""
+    text = "\n".join([unicodedata.normalize("NFKC", title) for title in titles])
+    codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+    for code in np.unique(codes[_TABLE[codes] == UNKNOWN]).tolist():
+        folded = _FOLDING[code]
+        _TABLE[code] = ord(folded) if len(folded) == 1 else IRREGULAR
+    mapped = _TABLE[codes]
+    keys = mapped.tobytes().decode("utf-32-le").split("\n")[: len(titles)]
+    lines = np.flatnonzero(codes == ord("\n")).searchsorted(np.flatnonzero(mapped == IRREGULAR))
+    for line in set(lines.tolist()):
+        keys[line] = key_of(titles[line])
+    return keys
 
 
 def wiki_language(code: str) -> str:

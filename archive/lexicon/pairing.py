@@ -2,52 +2,51 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator
-from itertools import accumulate
+from collections.abc import Callable, Iterator
+from itertools import accumulate, compress, repeat
 
 import numpy as np
 
-from archive.lexicon.dumps import Dump, plain_title, read_rows
-from archive.lexicon.keys import CODE, key_of, wiki_language
-from archive.lexicon.splitting import HAS_PARTS, split_pairs
+from archive.lexicon.dumps import Dump, plain_titles, read_rows
+from archive.lexicon.keys import CODE, keys_of, wiki_language
+from archive.lexicon.splitting import split_pairs
 
 # The article's key and title; the other's language, key and title; count and split.
 Row = tuple[str, str, str, str, str, int, int]
 Report = Callable[[int], None]
 # A pair that is written in several goes is summed when it is read.
-SPLITS_HELD = 500_000
+SPLITS_HELD = 300_000
 
 
 class Articles:
-    """Titles by page id. A dict of English Wikipedia's would take over a gigabyte."""
+    """Titles and keys by page id. A dict of English Wikipedia's would take gigabytes."""
 
     def __init__(self, dump: Dump, report: Report) -> None:
         ids, self._ends, self._text = array("q"), array("q", [0]), bytearray()
         wanted = ("page_id", "page_namespace", "page_title", "page_is_redirect")
         for rows in read_rows(dump.page, wanted, report):
             own = [(i, title) for i, space, title, redirects in rows if space == redirects == "0"]
-            titles = [plain_title(title).encode() for _, title in own]
-            ids.extend(int(i) for i, _ in own)
-            self._ends.extend(accumulate(map(len, titles), initial=self._ends.pop()))
-            self._text += b"".join(titles)
+            titles = plain_titles([title for _, title in own])
+            both = [f"{a}\n{b}\n".encode() for a, b in zip(titles, keys_of(titles), strict=True)]
+            ids.extend([int(i) for i, _ in own])
+            self._ends.extend(accumulate(map(len, both), initial=self._ends.pop()))
+            self._text += b"".join(both)
         self._order = np.argsort(ids, kind="stable")
         self._ids = np.asarray(ids)[self._order]
 
-    def titles(self, page_ids: list[int]) -> list[str]:
-        """Empty for a page that is no article."""
-        if not len(self._ids):
-            return [""] * len(page_ids)
-        wanted, back = np.unique(page_ids, return_inverse=True)
-        places = np.minimum(self._ids.searchsorted(wanted), len(self._ids) - 1)
-        ends, numbers, text = np.asarray(self._ends), self._order[places], self._text
-        stops = np.where(self._ids[places] == wanted, ends[numbers + 1], 0)
-        found = [
-            text[a:b].decode() for a, b in zip(ends[numbers].tolist(), stops.tolist(), strict=True)
-        ]
-        return list(map(found.__getitem__, back.tolist()))
+    def find(self, page_ids: list[int]) -> tuple[list[bool], list[str], list[str]]:
+        """Which of the pages are articles, and those ones' titles and keys."""
+        places = self._ids.searchsorted(page_ids)
+        is_article = places < self._ids.searchsorted(page_ids, "right")
+        ends, numbers, text = np.asarray(self._ends), self._order[places[is_article]], self._text
+        spans = zip(ends[numbers].tolist(), ends[numbers + 1].tolist(), strict=True)
+        lines = b"".join([text[start:end] for start, end in spans]).decode().split("\n")
+        return is_article.tolist(), lines[:-1:2], lines[1::2]
 
 
 class Pairing:
+    """It works on whole columns at a time, which is twice as fast as row by row."""
+
     def __init__(self, dump: Dump, report: Report) -> None:
         self._dump, self._report = dump, report
         self._splits = Counter[tuple[str, str, str]]()
@@ -55,24 +54,20 @@ class Pairing:
         self.links = 0
 
     def rows(self) -> Iterator[list[Row]]:
-        articles = Articles(self._dump, self._report)
-        for links in read_rows(
-            self._dump.langlinks, ("ll_from", "ll_lang", "ll_title"), self._report
-        ):
-            codes = {code: wiki_language(code) for code in {link[1] for link in links}}
-            codes = {given: code for given, code in codes.items() if CODE.fullmatch(code)}
-            heads = articles.titles([int(link[0]) for link in links])
-            pairs = [
-                (head, codes[code], title)
-                for head, (_, code, escaped) in zip(heads, links, strict=True)
-                if head and code in codes and (title := plain_title(escaped))
-            ]
-            self.links += len(pairs)
-            parted = {head for head in set(heads) if HAS_PARTS.search(head)}
-            for head, code, title in (pair for pair in pairs if pair[0] in parted):
-                self._splits.update((a, code, b) for a, b in split_pairs(head, title))
-            keys = self._note(pairs)
-            yield [(keys[a], a, code, key_of(b), b, 1, 0) for a, code, b in pairs]
+        articles, wanted = Articles(self._dump, self._report), ("ll_from", "ll_lang", "ll_title")
+        for links in read_rows(self._dump.langlinks, wanted, self._report):
+            is_article, heads, head_keys = articles.find([int(link[0]) for link in links])
+            links = list(compress(links, is_article))
+            known = {given: wiki_language(given) for given in {link[1] for link in links}}
+            known = {given: code if CODE.fullmatch(code) else "" for given, code in known.items()}
+            codes, titles = [known[link[1]] for link in links], plain_titles([x[2] for x in links])
+            columns = head_keys, heads, codes, keys_of(titles), titles, repeat(1), repeat(0)
+            rows = [row for row in zip(*columns, strict=False) if row[1] and row[2] and row[4]]
+            self.links += len(rows)
+            for _, head, code, _, title, _, _ in rows:
+                if "(" in head or ":" in head or "（" in head or "：" in head:
+                    self._splits.update([(a, code, b) for a, b in split_pairs(head, title)])
+            yield self._counted(rows)
             if len(self._splits) > SPLITS_HELD:
                 yield self._take_splits()
         yield self._take_splits()
@@ -84,10 +79,10 @@ class Pairing:
 
     def _take_splits(self) -> list[Row]:
         splits, self._splits = self._splits, Counter()
-        keys = self._note(splits)
-        return [(keys[a], a, code, key_of(b), b, n, n) for (a, code, b), n in splits.items()]
+        heads, codes, titles = ([pair[side] for pair in splits] for side in range(3))
+        columns = keys_of(heads), heads, codes, keys_of(titles), titles
+        return self._counted(list(zip(*columns, splits.values(), splits.values(), strict=True)))
 
-    def _note(self, pairs: Collection[tuple[str, str, str]]) -> dict[str, str]:
-        """Count them, and give the articles' keys."""
-        self._hashes.extend([hash(f"{a}\n{code}\n{b}".casefold()) for a, code, b in pairs])
-        return {head: key_of(head) for head in {pair[0] for pair in pairs}}
+    def _counted(self, rows: list[Row]) -> list[Row]:
+        self._hashes.extend([hash((r[1].casefold(), r[2], r[4].casefold())) for r in rows])
+        return rows

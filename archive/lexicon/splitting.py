@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-HAS_PARTS = re.compile(r"[(（:：]")
 _BRACKETED = re.compile(r"(.*)[(（]([^()（）]*)[)）](.*)")
 _COLON = re.compile(r"[:：]")
 

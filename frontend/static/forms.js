@@ -72,11 +72,11 @@ document.addEventListener("submit", async (event) => {
   form.ariaBusy = "true";
   await attempt(async () => {
     const reply = await api(method, path, form.enctype === "multipart/form-data" ? new FormData(form) : valuesOf(form, submitter));
+    const { then, secret, news } = form.dataset;
+    if (then) return location.assign(then.replace("{id}", reply?.id));
     form.closest("dialog")?.close();
     form.reset();
-    const { then, secret, news } = form.dataset;
-    if (then) location.assign(then.replace("{id}", reply?.id));
-    else if (secret) showSecret(reply[secret]);
+    if (secret) showSecret(reply[secret]);
     else if (news) tell(news);
     else showAfresh();
   }, form);

@@ -8,7 +8,8 @@ from sqlalchemy import inspect
 
 from archive.errors import BadInputError
 from archive.lexicon import importing
-from archive.lexicon.dumps import find_dumps, plain_title, read_rows
+from archive.lexicon.dumps import find_dumps, plain_titles, read_rows
+from archive.lexicon.keys import key_of, keys_of
 from archive.lexicon.lookup import Lookup, look_up
 from archive.lexicon.own_pairs import Given, add_pairs
 from tests.builders import add_item, add_sentences, find, index_all
@@ -81,8 +82,15 @@ def test_a_spoilt_dump_leaves_the_old_one_whole(archive, load, tmp_path, spoil, 
 def test_any_title_is_read_whole(tmp_path, titles, is_old):
     articles = {f"A{number}": {"en": title} for number, title in enumerate(titles)}
     _, langlinks = write_dump(tmp_path, articles, is_old=is_old)
-    found = [plain_title(title) for rows in read_rows(langlinks, ["ll_title"]) for (title,) in rows]
+    found = plain_titles(
+        [title for rows in read_rows(langlinks, ["ll_title"]) for (title,) in rows]
+    )
     assert found[::3] == [title.strip() for title in titles]
+
+
+@given(st.lists(st.text(st.characters(exclude_categories=["C"]) | st.sampled_from("ßَéA "))))
+def test_keys_in_bulk_are_those_made_one_by_one(titles):
+    assert keys_of(titles) == list(map(key_of, titles))
 
 
 def test_wildcards_and_ranking(archive, load):

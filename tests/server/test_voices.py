@@ -45,7 +45,7 @@ def test_from_turns_to_a_confirmed_name(server, page, tmp_path):
     assert cues[0].plaintext.startswith("[possibly John ＜b>]\nMaria")
 
     page.goto(f"/items/{item_id}")
-    expect(page.locator("#timeline path")).to_have_count(2)
+    expect(page.locator("#timeline [class^=voice]")).to_have_count(2)
     page.get_by_label("Voice of Speaker 2").select_option("unknown")
     page.get_by_role("button", name="Confirm").click()
     expect(page.locator("#lines .who").first).to_have_text("John <b>")

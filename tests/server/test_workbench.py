@@ -91,10 +91,10 @@ def test_correct_note_quote_rerun_and_export(server, page, video, tmp_path):
         == item["id"]
     )
     act("Note")
-    page.locator("#note textarea").fill("Check the hermitage")
+    page.locator("#note textarea").fill("Check the chapel")
     page.get_by_role("button", name="Add the note").click()
     expect(page.locator(".line.note")).to_contain_text("Note by analyst")
-    assert server.moments(item["id"], "hermitage")[0]["badge"] == "note"
+    assert server.moments(item["id"], "chapel")[0]["badge"] == "note"
     act("Quote")
     page.locator("#clip").get_by_label("Collection").select_option("")
     page.locator("#clip").get_by_label("Its name").fill("Pilgrims")
