@@ -24,8 +24,9 @@ DOCUMENTS_PER_REQUEST = 100
 
 class StockSolr:
     def __init__(self, url: str) -> None:
-        # On a kept connection, a delayed acknowledgement adds 40 ms to most of its replies.
-        self._http = httpx2.Client(base_url=url, timeout=600, headers={"Connection": "close"})
+        # Haystack's replies aren't compressed either.
+        plain = {"Accept-Encoding": "identity"}
+        self._http = httpx2.Client(base_url=url, timeout=600, headers=plain)
 
     def grow(self, generator: Generator, items: int) -> None:
         held = self._http.get("/select?q=*:*&rows=0").json()["response"]["numFound"]
@@ -35,7 +36,8 @@ class StockSolr:
                 {
                     "id": each.id,
                     "title_txt_en": each.title,
-                    "text_txt_en": " ".join(" ".join(words) + "." for words in each.sentences),
+                    # Without capitals it sees no sentences, and a snippet is the whole text.
+                    "text_txt_en": " ".join(f"{' '.join(s).capitalize()}." for s in each.sentences),
                     "month_ss": [each.recorded[:7]],
                     **{f"{name}_ss": values for name, values in each.labels.items()},
                 }

@@ -15,6 +15,7 @@ from archive.search.indexer import index_pending
 from archive.settings import Settings
 from archive.store import Archive
 from workers.broker import INDEX, TASK, Doorbell, celery_queue, create_celery
+from workers.children import step_aside
 from workers.logs import configure_logging
 from workers.runner import OUTAGE_PAUSE_S, Runner
 from workers.stage import Stage
@@ -25,6 +26,8 @@ log = logging.getLogger("workers.celery_worker")
 
 def run_worker(queues: str, slots: int, stages: Mapping[str, Stage] = STAGES) -> None:
     configure_logging()
+    if queues != INDEX:
+        step_aside()
     # Root is the operator's choice, and messages are JSON: no message can bring code with it.
     warnings.filterwarnings("ignore", message=".*superuser privileges")
     settings = Settings()

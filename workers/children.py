@@ -8,12 +8,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+NICENESS = 16
 TETHER = Path(__file__).with_name("tether.py")
 
 
 def python_module(name: str, *arguments: str) -> list[str]:
     """-P keeps a user's own `app/` or `workers/`, in the current folder, off the import path."""
     return [sys.executable, "-P", "-m", name, *arguments]
+
+
+def step_aside() -> None:
+    """For a process of long work, so that whoever is waiting for a page comes first."""
+    os.nice(NICENESS)
 
 
 class Child(subprocess.Popen[bytes]):

@@ -10,6 +10,7 @@ from functools import cache
 from archive import jobs
 from archive.settings import Settings
 from archive.store import Archive
+from workers.children import step_aside
 from workers.logs import configure_logging
 from workers.loops import Loop
 from workers.runner import Runner
@@ -72,6 +73,7 @@ class LocalPool(Loop):
 
 def main() -> None:
     configure_logging()
+    step_aside()
     FORKS.set_forkserver_preload(["workers.runner"])
     archive, ending = Archive(Settings()), threading.Event()
     with archive.database.write() as db:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from app.launch.supervisor import Supervised
 from archive.errors import HaystackError
-from workers.children import Child, python_module
+from workers.children import NICENESS, Child, python_module
 
 
 def fetch_models(retry: bool = False) -> None:
@@ -27,7 +27,7 @@ def _run(failure: str, *arguments: str) -> None:
 @contextmanager
 def running_decoder(listener: socket.socket, environment: dict[str, str]) -> Iterator[Supervised]:
     """The socket stays open here, so that requests wait out a restart instead of failing."""
-    command = python_module("decoder", "serve", str(listener.fileno()))
+    command = ["nice", f"-n{NICENESS}", *python_module("decoder", "serve", str(listener.fileno()))]
     with Supervised(
         "The decoder", lambda: Child(command, pass_fds=[listener.fileno()], env=environment)
     ) as decoder:

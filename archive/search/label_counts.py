@@ -54,9 +54,9 @@ class LabelCounts:
         places = known.searchsorted(serials)
         firsts, lengths = starts[places], starts[places + 1] - starts[places]
         own = np.repeat(firsts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())
-        counts = np.bincount(codes[own])
+        counts = np.bincount(codes.take(own))
         present = counts.astype(bool).nonzero()[0]
-        present_kinds, found = kinds[present], {}
+        present_kinds, found = kinds.take(present).astype(np.int8), {}
         for name, size in wanted.items():
             best = present[present_kinds == LABELS.index(name)]
             if len(best) > size:

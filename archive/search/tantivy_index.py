@@ -148,10 +148,9 @@ class TantivyIndex:
         total, hits = found.count, found.hits  # type: ignore[attr-defined]
         if end and total > len(hits) and hits[-1][0] == hits[end - 1][0]:
             hits = searcher.search(query, total, False, order_by_field=number, order=order).hits
-        added = searcher.fast_field_values("ingested_ms", [address for _, address in hits])
-        sign = -1 if is_descending else 1
-        keys = [(sign * key, -(when or 0)) for (key, _), when in zip(hits, added, strict=True)]
-        places = sorted(range(len(hits)), key=keys.__getitem__)[lookup.offset : end]
+        added = np.array(searcher.fast_field_values("ingested_ms", list(map(itemgetter(1), hits))))
+        keys = np.fromiter(map(itemgetter(0), hits), float, len(hits))
+        places = np.lexsort((-added, -keys if is_descending else keys))[lookup.offset : end]
         return total, [hits[place][1] for place in places]
 
     def _readable(self, query: Query, readers: tuple[str, ...]) -> tantivy.Query:
