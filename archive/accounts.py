@@ -5,7 +5,7 @@ import secrets
 import time
 from enum import StrEnum
 
-from sqlalchemy import Select, delete, exists, or_, select
+from sqlalchemy import Select, bindparam, delete, exists, select
 from sqlalchemy.orm import Session
 
 from archive import audit, users
@@ -31,22 +31,32 @@ class CredentialKind(StrEnum):
     LOCAL = "local"
 
 
+# Built once, as every request runs it.
+_HOLDER = (
+    select(Credential.kind, Credential.expires_at, User.id, User.name, User.role, User.is_disabled)
+    .outerjoin(User)
+    .where(Credential.digest == bindparam("digest"))
+)
+
+
 def viewer_for(database: Database, kind: CredentialKind, secret: str) -> Viewer | None:
-    kinds = [kind, CredentialKind.LOCAL] if kind == CredentialKind.API else [kind]
+    with database.engine.connect() as connection:
+        found = connection.execute(_HOLDER, {"digest": _digest(secret)}).first()
+    if found is None or (found.expires_at and found.expires_at <= time.time()):
+        return None
+    if (kind, found.kind) == (CredentialKind.API, CredentialKind.LOCAL):
+        return _first_administrator(database)
+    is_valid = found.kind == kind and not found.is_disabled
+    return Viewer(found.id, found.name, found.role) if is_valid else None
+
+
+def _first_administrator(database: Database) -> Viewer:
     with database.read() as db:
-        found = db.execute(
-            select(Credential.kind, User)
-            .outerjoin(User)
-            .where(Credential.digest == _digest(secret), Credential.kind.in_(kinds))
-            .where(or_(Credential.expires_at.is_(None), Credential.expires_at > time.time()))
-        ).first()
-        if found is None:
-            return None
-        user = found[1] or db.scalar(users.administrators().limit(1))
+        user = db.scalar(users.administrators().limit(1))
     if user is None:
         with database.write() as db:
             user = _administrator(db, "command line")
-    return None if user.is_disabled else Viewer(user.id, user.name, user.role)
+    return Viewer(user.id, user.name, user.role)
 
 
 def create_api_token(db: Session, name: str) -> str:

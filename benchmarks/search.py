@@ -3,6 +3,7 @@
 FOLDER keeps the archives, so that a second run need not build them again.
 """
 
+import mmap
 import random
 import time
 from collections.abc import Callable, Iterator
@@ -27,6 +28,7 @@ from benchmarks.stock_solr import stock_solr
 from benchmarks.targets import conclude
 
 LIMIT, MOMENTS = 20, 3
+MAP_LOCKED = 0x2000
 WARM_UP, QUERIES = 300, 500
 TARGET_P95_MS, TARGET_RATIO, TARGET_GROWTH = 100, 2, 3
 # Nobody searches for "the" alone, but phrases are full of such words.
@@ -72,6 +74,15 @@ def archive_in(folder: Path, full_stack: bool) -> Iterator[Archive]:
         archive.index.close()
 
 
+def hold_in_memory(folders: list[Path], running: ExitStack) -> None:
+    """Some virtual machines drop a file from memory within a minute, however much is free."""
+    for file in (file for folder in folders for file in folder.rglob("*") if file.is_file()):
+        if file.stat().st_size > 2**20 and file.suffix != ".db-shm":
+            with file.open("rb") as content:
+                flags = mmap.MAP_SHARED | mmap.MAP_POPULATE | MAP_LOCKED
+                running.enter_context(mmap.mmap(content.fileno(), 0, flags, mmap.PROT_READ))
+
+
 def footprint(server: Server) -> str:
     java = [each for each in server.descendants() if each.name() == "java"]
     memory = [
@@ -83,7 +94,7 @@ def footprint(server: Server) -> str:
 
 
 def measure(
-    folder: Path, generator: Generator, hours: int, full_stack: bool
+    folder: Path, generator: Generator, hours: int, full_stack: bool, in_memory: bool
 ) -> dict[str, list[float]]:
     stack, items = "full" if full_stack else "embedded", 2 * hours
     with archive_in(folder / f"{stack}-{hours}", full_stack) as archive:
@@ -99,6 +110,8 @@ def measure(
             peer = running.enter_context(stock_solr(folder / f"stock-{hours}"))
             peer.grow(generator, items)
             senders["stock Solr"] = lambda q: peer.search(q, LIMIT, MOMENTS)
+        if in_memory:
+            hold_in_memory([server.folder, folder / f"stock-{hours}"], running)
         times: dict[str, list[float]] = {name: [] for name in senders}
         for query in queries(generator, items, WARM_UP + QUERIES):
             for name, send in senders.items():
@@ -110,12 +123,16 @@ def measure(
 
 
 def main(
-    folder: Path, hours: Annotated[int, typer.Option(min=10)] = 10_000, full_stack: bool = False
+    folder: Path,
+    hours: Annotated[int, typer.Option(min=10)] = 10_000,
+    full_stack: bool = False,
+    in_memory: bool = False,
 ) -> None:
     print(describe_cpu())
     generator = Generator()
     small, large = (
-        measure(folder.absolute(), generator, n, full_stack) for n in (hours // 10, hours)
+        measure(folder.absolute(), generator, n, full_stack, in_memory)
+        for n in (hours // 10, hours)
     )
     ours = large["Haystack"]
     p95 = float(np.percentile(ours, 95))

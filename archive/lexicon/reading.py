@@ -145,7 +145,7 @@ class Reader:
         only: tuple[str, str] | None = None,
         **values: Any,
     ) -> list[Pair]:
-        """In plain SQL: SQLAlchemy takes longer to build hundreds of parts than they take to run."""
+        """In plain SQL: SQLAlchemy takes longer to build hundreds of parts than to run them."""
         parts = []
         for language, table in self.tables.items():
             article, link = f"'{language}', a_key, a_title", "b_language, b_key, b_title"

@@ -40,7 +40,7 @@ class NameEngine:
         return Names(model=self._name, names=judged)
 
     def _is_ordinary(self, title: str) -> bool:
-        """The model trusts any capital. Its vocabulary knows that "city" is commoner than "City"."""
+        """The model trusts any capital. Its vocabulary knows "city" is commoner than "City"."""
         if " " in title:
             return title.partition(" ")[2].islower()
         return self._bert.rank_of(title.lower()) < self._bert.rank_of(title)
