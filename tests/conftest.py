@@ -21,6 +21,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    def is_spared(item):
+        only = item.get_closest_marker("only_on")
+        return only and item.callspec.params["stack"] not in only.args
+
+    items[:] = [item for item in items if not is_spared(item)]
+
+
 @pytest.fixture(scope="session", params=["embedded", "full"])
 def stack(request):
     return request.param

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Literal
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session, selectinload
 
 from archive import jobs
 from archive.access import Viewer, readable_items
 from archive.batches.progress import progress_of
-from archive.batches.records import item_ids, own_batch
+from archive.batches.records import item_ids, own_batch, set_turns
 from archive.database import Database
 from archive.errors import ConflictError
 from archive.tables import Item, Job
@@ -57,5 +57,4 @@ def _move_up(db: Session, batch_id: str) -> None:
     first = db.scalar(select(func.min(Job.turn)).where(Job.state.in_(jobs.ACTIVE), ~is_own))
     lead = (db.scalar(select(func.max(Job.turn)).where(is_own)) or 0) + 1
     lead -= min(first or time.time(), time.time())
-    ahead = update(Job).where(is_own).values(turn=Job.turn - max(lead, 0))
-    db.execute(ahead.execution_options(synchronize_session=False))
+    set_turns(db, is_own, Job.turn - max(lead, 0))

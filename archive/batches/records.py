@@ -5,7 +5,7 @@ import time
 from dataclasses import asdict
 from typing import Any, Literal
 
-from sqlalchemy import Select, func, select, update
+from sqlalchemy import ColumnElement, Select, func, select, update
 from sqlalchemy.orm import Session
 
 from archive.access import Viewer
@@ -95,7 +95,13 @@ def close(db: Session, batch: Batch) -> None:
     batch.is_open = False
     is_own = Job.item_id.in_(item_ids(batch.id, "added"))
     firsts = select(func.max(Job.turn)).where(is_own, Job.stage.in_(FIRST_STAGES))
-    later = update(Job).where(is_own, Job.stage.not_in(FIRST_STAGES))
     if (last := db.scalar(firsts)) is not None:
         # Among equal turns the older job goes first, so items finish in the order they came.
-        db.execute(later.values(turn=last + 1).execution_options(synchronize_session=False))
+        set_turns(db, is_own & Job.stage.not_in(FIRST_STAGES), last + 1)
+
+
+def set_turns(db: Session, which: ColumnElement[bool], turn: float | ColumnElement[float]) -> None:
+    """It has no item's lock, so waiting for a job's could deadlock. Such a job keeps its turn."""
+    free = select(Job.id).where(which).with_for_update(of=Job, skip_locked=True)
+    changing = update(Job).where(Job.id.in_(free)).values(turn=turn)
+    db.execute(changing.execution_options(synchronize_session=False))

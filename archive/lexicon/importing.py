@@ -55,7 +55,7 @@ def import_dump(
             loaded = db.merge(
                 LexiconDump(language=dump.language, date=dump.date, table_name=table, **counts)
             )
-            db.execute(update(Item).values(awaits_lexicon=True))
+        _revisit_every_item(archive)
         time.sleep(GRACE_S * was_there)
     return loaded
 
@@ -67,8 +67,13 @@ def remove_dump(archive: Archive, language: str) -> None:
                 delete(LexiconDump).filter_by(language=language).returning(LexiconDump.language)
             ):
                 raise NotFoundError(f"No dump of '{language}' has been imported.")
-            db.execute(update(Item).values(awaits_lexicon=True))
+        _revisit_every_item(archive)
         time.sleep(GRACE_S)
+
+
+def _revisit_every_item(archive: Archive) -> None:
+    with archive.database.write() as db:
+        db.execute(update(Item).values(awaits_lexicon=True))
 
 
 @contextmanager

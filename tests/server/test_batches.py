@@ -158,6 +158,7 @@ def test_the_command_line_adds_searches_and_exports_with_no_configuration(server
     assert [server.command(*each, check=False).returncode for each in wrong] == [1, 1, 1, 2]
 
 
+@pytest.mark.only_on("embedded")
 def test_watch_waits_for_a_file_to_be_whole_and_sends_it_once(server, tmp_path):
     command = [*HAYSTACK, "watch", tmp_path, "--quiet-seconds", "1", "--json"]
 

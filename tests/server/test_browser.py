@@ -88,6 +88,7 @@ def rotated(target):
         ("sound.wma", ("-vn",), [None, None]),
     ],
 )
+@pytest.mark.only_on("embedded")
 def test_awkward_files_play_and_seek(page, server, tmp_path, name, options, size):
     file = tmp_path / name
     made_by_ffmpeg(file, *PICTURE, *TONE, "-t", "3", *options) if options else rotated(file)

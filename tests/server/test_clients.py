@@ -60,6 +60,7 @@ def test_a_refused_or_abandoned_upload_leaves_nothing(server):
         assert list(server.data_dir.glob(f"media/*/{url.rpartition('/')[2]}")) == []
 
 
+@pytest.mark.only_on("embedded")
 def test_the_browser_resumes_past_a_small_proxy_limit_and_a_reload(server, page, tmp_path):
     file, offsets, is_down = quiet_file(tmp_path, seconds=150), [], [False]
 
@@ -106,6 +107,7 @@ def test_the_openai_client_transcribes_and_translates(server, tmp_path):
     assert server.get("/items")["total"] == before
 
 
+@pytest.mark.only_on("embedded")
 def test_the_api_docs_are_complete_and_need_no_other_host(server, page):
     operations = [
         each for path in server.get("/openapi.json")["paths"].values() for each in path.values()
@@ -115,6 +117,7 @@ def test_the_api_docs_are_complete_and_need_no_other_host(server, page):
     expect(page.locator(".opblock")).to_have_count(len(operations))
 
 
+@pytest.mark.only_on("full")
 def test_schemathesis_finds_no_server_error(server, signed_in_as, tmp_path):
     """As an analyst, on real ids. That role can't add webhooks, so no made-up host is called."""
     user = signed_in_as("analyst")

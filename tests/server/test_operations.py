@@ -1,5 +1,7 @@
 import threading
 
+import pytest
+
 from prometheus_client.parser import text_string_to_metric_families
 
 from archive.media_folder import MARKER
@@ -59,6 +61,7 @@ def test_the_doctor_finds_a_changed_original(server, tmp_path):
     assert (report.returncode, "from a backup" in report.stdout) == (1, True)
 
 
+@pytest.mark.only_on("full")
 def test_a_running_archive_moves_to_the_other_stack(stack, server, tmp_path):
     video = made_by_ffmpeg(tmp_path / "a.avi", *PICTURE, *TONE, "-t", "1")
     item = server.finished(server.upload(video, title="migrant"))

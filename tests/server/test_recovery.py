@@ -74,8 +74,5 @@ def test_a_text_model_is_preferred_where_the_language_has_one(own_server, tmp_pa
 def test_a_token_made_before_the_first_full_stack_start_still_works(tmp_path):
     server = Server(tmp_path)
     token = server.command("token", "create", "early").stdout.strip()
-    with (
-        opened_archive(Settings(data_dir=server.data_dir), full_stack=True) as archive,
-        archive.database.read() as db,
-    ):
-        assert viewer_for(db, CredentialKind.API, token).name == "early"
+    with opened_archive(Settings(data_dir=server.data_dir), full_stack=True) as archive:
+        assert viewer_for(archive.database, CredentialKind.API, token).name == "early"

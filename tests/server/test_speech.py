@@ -18,6 +18,7 @@ def spoken_at(server, item_id, word):
     return [moment["start"] for moment in server.moments(item_id, f"transcript:{word}")]
 
 
+@pytest.mark.only_on("embedded")
 def test_words_keep_their_time_after_silence_a_gap_and_a_late_start(server, tmp_path):
     starts = recording(tmp_path / "a.wav", "en-harbour", 25, "en-library", 8, "en-elephant")
     gap = f"aselect='not(between(t,{5 + starts[2] - 6},{5 + starts[2] - 1}))'"

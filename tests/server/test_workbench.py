@@ -28,6 +28,7 @@ def position(page):
     return page.evaluate("player.currentTime")
 
 
+@pytest.mark.only_on("embedded")
 def test_the_player_is_driven_from_the_keyboard(page, video):
     item, starts = video
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -224,6 +225,7 @@ def test_an_administrator_adds_a_user_and_makes_a_token(server, page):
     assert server.api.get("/me", headers=bearer).json()["name"] == "analyst"
 
 
+@pytest.mark.only_on("embedded")
 def test_no_page_has_a_serious_accessibility_fault_or_overflows_a_phone(server, page, video):
     item = f"/items/{video[0]['id']}"
     batch = page.request.post(
@@ -276,3 +278,15 @@ def test_no_page_has_a_serious_accessibility_fault_or_overflows_a_phone(server, 
             serious = [v for v in found if v["impact"] in ("serious", "critical")]
             faults += [(theme, path, v["id"], v["nodes"][0]["html"][:120]) for v in serious]
     assert faults == []
+
+
+def test_a_rerun_of_a_document_keeps_its_corrected_page(server, tmp_path):
+    (tmp_path / "a.txt").write_text("One tern. Two terns.\fThree terns.")
+    item = f"/items/{server.finished(item_id := server.upload(tmp_path / 'a.txt'))['id']}"
+    first, second, third = server.segments(item_id)
+    server.api.patch(f"{item}/segments/{second['id']}", json={"version": 0, "text": "Two gulls."})
+    server.api.post(f"{item}/rerun", json={"language": "en"}).raise_for_status()
+    assert server.finished(item_id)["pages"] == 2
+    again = server.segments(item_id)
+    assert [each["text"] for each in again] == ["One tern.", "Two gulls.", "Three terns."]
+    assert (again[0]["id"] == first["id"], again[2]["id"] == third["id"]) == (True, False)
