@@ -1,7 +1,6 @@
 import threading
 
 import pytest
-
 from prometheus_client.parser import text_string_to_metric_families
 
 from archive.media_folder import MARKER
