@@ -79,6 +79,9 @@ def many_small(server: Server, corpus: Path, send: Callable[[Server, list[Path]]
 
 def one_huge(server: Server, gigabytes: int, send: Callable[[Server, Path], object]) -> bool:
     write(huge := server.folder / "huge.wav", [np.zeros(RATE, np.int16)])
+    # As a recorder writes it when it doesn't know the length.
+    head = huge.read_bytes()
+    huge.write_bytes(head[: head.index(b"data") + 4] + b"\xff" * 4)
     os.truncate(huge, gigabytes * 10**9)
     process, began = psutil.Process(server.process.pid), time.perf_counter()
     before = process.memory_info().rss
