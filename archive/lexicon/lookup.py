@@ -45,7 +45,7 @@ def look_up(archive: Archive, asked: Lookup, wanted: int = 0) -> tuple[list[Pair
         if not WILDCARD.search(pattern):
             found, is_all = reader.with_keys([pattern], sources, targets), True
             found = (
-                summed(found + reader.linked([pattern], sources, targets))
+                summed(found + _linked(reader, pattern, sources, targets))
                 if asked.linked
                 else found
             )
@@ -59,6 +59,12 @@ def look_up(archive: Archive, asked: Lookup, wanted: int = 0) -> tuple[list[Pair
     found.sort(key=_among_equals)
     found.sort(key=ORDERS[asked.rank], reverse=True)
     return _one_way(found), is_all
+
+
+def _linked(reader: Reader, key: str, sources: Languages, targets: Languages) -> list[Pair]:
+    """From one language only: dozens spell "Moscow" alike, and each would repeat the whole list."""
+    found = sorted(reader.linked([key], sources, targets), key=_among_equals)
+    return [pair for pair in found if pair.source_language == found[0].source_language]
 
 
 def _scanned(
