@@ -3,17 +3,15 @@
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from app.client.commands import COMMANDS
 from app.command_settings import command_archive, read_settings
+from app.evaluation.command import evaluate
 from app.lexicon.commands import lexicon
 from archive.errors import HaystackError
-
-if TYPE_CHECKING:
-    pass
 
 cli = typer.Typer(
     help="Search foreign-language video, audio and documents in English.",
@@ -46,6 +44,7 @@ def serve(host: Host = LOOPBACK, port: Port = 8000, full_stack: FullStack = Fals
 
 for command in COMMANDS:
     cli.command()(command)
+cli.command("eval")(evaluate)
 
 
 @cli.command()
@@ -88,6 +87,9 @@ def decoder(host: Host = LOOPBACK, port: Port = 8001) -> None:
 @cli.command()
 def fetch(
     full_stack: Annotated[bool, typer.Option("--full-stack", help="Its servers too.")] = False,
+    accurate: Annotated[
+        bool, typer.Option("--accurate", help="That profile's models too.")
+    ] = False,
     to: Annotated[Path | None, typer.Option(help="Save it all in a folder, to carry.")] = None,
     source: Annotated[Path | None, typer.Option("--from", help="Install such a folder.")] = None,
 ) -> None:
@@ -97,7 +99,7 @@ def fetch(
     if source:
         install_bundle(read_settings(), source)
     else:
-        fetch_all(read_settings(), full_stack, to)
+        fetch_all(read_settings(), full_stack, accurate, to)
 
 
 @cli.command()
@@ -141,6 +143,28 @@ def restore(
     manifest = repository.manifest(snapshot)
     with command_archive(create=True, full_stack=full_stack) as archive:
         print(f"Restored {restore_snapshot(archive, repository, manifest):,} items.")
+
+
+@cli.command("export-training")
+def export_training(
+    folder: Annotated[Path, typer.Argument(file_okay=False)],
+    format: Literal["huggingface", "kaldi"] = "huggingface",
+    language: Annotated[str, typer.Option(help="Only speech in this one.")] = "",
+    test_share: Annotated[float, typer.Option(min=0, max=0.5, help="Of the time.")] = 0.1,
+    restricted: Annotated[bool, typer.Option("--restricted", help="Such items too.")] = False,
+) -> None:
+    """Write corrections, and captions that agree with the recogniser, as training data."""
+    from archive.languages import chosen_language
+    from workers import training_data
+
+    with command_archive() as archive:
+        asked = format, chosen_language(language), test_share, restricted
+        written = training_data.export_training(archive, folder, *asked)
+    for split in ("train", "test"):
+        own = [each for each in written if each.split == split]
+        minutes = sum(each.end_ms - each.start_ms for each in own) / 60_000
+        people = len({each.person for each in own})
+        print(f"{split}: {len(own):,} utterances, {minutes:,.1f} minutes, {people:,} speakers")
 
 
 @cli.command()

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from archive.access import Viewer
 from archive.errors import NotAllowedError
 from archive.store import Archive
-from workers.decoders import Embedder
+from workers.decoders import Embedder, MissingModels
 
 T = TypeVar("T")
 API = "/api/v1"
@@ -31,6 +31,10 @@ class Services:
     @cached_property
     def embed(self) -> Embedder:
         return Embedder(self.archive.settings)
+
+    @cached_property
+    def missing_models(self) -> MissingModels:
+        return MissingModels(self.archive.settings)
 
 
 async def _services(request: Request) -> Services:

@@ -4,6 +4,7 @@ LABELS = {
     "verified": "Verified",
     "machine": "Machine translation",
     "gist": "Rough gist",
+    "draft": "Draft translation",
     "typed": "Typed, not verified",
 }
 

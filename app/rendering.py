@@ -18,6 +18,9 @@ from archive.languages import FIRST_CLASS, NAMES, RIGHT_TO_LEFT, language_name
 STAGE_LABELS = {
     "screen": "Screen text",
     "translate_screen": "Its English",
+    "translate_draft": "Its English",
+    "align": "Captions",
+    "translate_captions": "Their English",
     "extract": "Read text",
     "refresh": "Corrections",
     "lexicon": "Known names",

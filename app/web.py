@@ -12,7 +12,7 @@ from app.accounts import own as own_account
 from app.accounts import pages as account_pages
 from app.accounts.auditing import Auditor
 from app.accounts.gate import Gate
-from app.administration import audit, users, webhooks
+from app.administration import audit, reprocessing, users, webhooks
 from app.batches import api as batch_api
 from app.batches import pages as batch_pages
 from app.collections import api as collections
@@ -31,6 +31,7 @@ from app.problems import install_problem_handlers
 from app.search import api as search_api
 from app.search import pages as search_pages
 from app.search import saved as saved_searches
+from app.speech import captions, glossary
 from app.uploads import api as upload_api
 from app.uploads import pages as upload_pages
 from app.uploads import tus
@@ -42,8 +43,9 @@ FEATURES = (
     *(search_api, search_pages, saved_searches, lexicon_api, lexicon_pages),
     *(upload_api, upload_pages, tus, batch_api, batch_pages),
     *(item_api, item_files, item_findings, item_pages, trash, export_api),
-    *(details, sentences, collections, voice_api, voice_pages, openai_audio),
-    *(account_pages, own_account, users, audit, webhooks, operations_routes, api_docs),
+    *(details, sentences, collections, voice_api, voice_pages, openai_audio, captions, glossary),
+    *(account_pages, own_account, users, audit, webhooks, operations_routes, reprocessing),
+    api_docs,
 )
 PROTECTIVE_HEADERS = {
     "Content-Security-Policy": (

@@ -12,7 +12,11 @@ from archive.languages import chosen_language
 MAX_TEXT_LENGTH = 1000
 MAX_PROSE_LENGTH = 10_000
 MAX_KEYWORDS = MAX_EXTRA = 200
+MAX_TERMS, MAX_TERM_LENGTH = 10_000, 100
+PROFILES = ("fast", "balanced", "accurate")
+YES, NO = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 SEPARATOR = re.compile(r"[,;\n，、；،؛]")
+TERM_SEPARATOR = re.compile(rf"{SEPARATOR.pattern}|[\r\t]")
 YEAR_OR_MONTH = re.compile(r"[12]\d{3}(-(0[1-9]|1[0-2]))?", re.ASCII)
 YEAR_FIRST_DAY = re.compile(r"^(\d{4})[-/.:](\d\d?)[-/.:](\d\d?)\b")
 
@@ -28,6 +32,9 @@ class Details:
     recorded: str | None = None
     readers: Sequence[str] = ()
     extra: Mapping[str, str] = field(default_factory=dict)
+    profile: str | None = None
+    two_passes: bool | None = None
+    glossary: Sequence[str] = ()
 
     @classmethod
     def from_text(
@@ -39,6 +46,9 @@ class Details:
         recorded: str = "",
         readers: Sequence[str] = (),
         extra: Mapping[str, str] | None = None,
+        profile: str = "",
+        two_passes: str = "",
+        glossary: Sequence[str] = (),
     ) -> "Details":
         return cls(
             title=limited("title", title) or None,
@@ -48,10 +58,13 @@ class Details:
             recorded=recorded_date(recorded),
             readers=tuple(filter(None, (limited("readers", each) for each in readers))),
             extra=clean_extra(extra or {}),
+            profile=chosen_profile(profile),
+            two_passes=_yes_or_no("two_passes", two_passes),
+            glossary=clean_terms(glossary),
         )
 
     def over(self, lesser: "Details") -> "Details":
-        """Keywords add up; of anything else, the lesser's is taken only where this has none."""
+        """Keywords and terms add up; of all else, the lesser's is taken where this has none."""
         return Details(
             self.title or lesser.title,
             self.source or lesser.source,
@@ -60,7 +73,32 @@ class Details:
             self.recorded or lesser.recorded,
             self.readers or lesser.readers,
             {**lesser.extra, **self.extra},
+            self.profile or lesser.profile,
+            lesser.two_passes if self.two_passes is None else self.two_passes,
+            tuple(dict.fromkeys([*self.glossary, *lesser.glossary])),
         )
+
+
+def chosen_profile(text: str) -> str | None:
+    if (name := text.strip().lower()) and name not in PROFILES:
+        raise BadInputError(f"There is no profile '{text[:40]}', only {', '.join(PROFILES)}.")
+    return name or None
+
+
+def _yes_or_no(what: str, text: str) -> bool | None:
+    if (word := text.strip().lower()) and word not in YES + NO:
+        raise BadInputError(f"{what} is '{text[:40]}'. It has to be true or false.")
+    return word in YES if word else None
+
+
+def clean_terms(texts: Iterable[str]) -> tuple[str, ...]:
+    """A glossary, as lines, a spreadsheet's cells or a list with commas."""
+    parts = (part.strip('" ') for text in texts for part in TERM_SEPARATOR.split(text))
+    cleaned = (limited("glossary term", part.lstrip("\ufeff"), MAX_TERM_LENGTH) for part in parts)
+    terms = tuple(dict.fromkeys(term for term in cleaned if any(map(str.isalnum, term))))
+    if len(terms) > MAX_TERMS:
+        raise BadInputError(f"The glossary has {len(terms):,} terms; the limit is {MAX_TERMS:,}.")
+    return terms
 
 
 def clean_keywords(texts: Iterable[str]) -> tuple[str, ...]:

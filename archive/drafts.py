@@ -23,7 +23,7 @@ from archive.tables import Arrival, Draft, Item, Reader, Removal
 from archive.users import reader_keys
 
 Probe = Callable[[Path], MediaInfo]
-Planner = Callable[[MediaInfo], Sequence[jobs.JobPlan]]
+Planner = Callable[[MediaInfo, bool], Sequence[jobs.JobPlan]]
 
 
 def create_draft(
@@ -153,8 +153,8 @@ def submit_draft(
             Item, known.id, with_for_update={"of": Item}, populate_existing=True
         )
         if not item:
-            item = _new_item(draft, info, arrival, details.language, readers or {TEAM})
-            jobs.schedule(db, item, plan(info))
+            item = _new_item(draft, info, arrival, details, readers or {TEAM})
+            jobs.schedule(db, item, plan(info, bool(details.two_passes)))
             db.add(item)
             db.execute(delete(Removal).filter_by(folder=draft_id))
         if not earlier:
@@ -186,7 +186,7 @@ def _arrive(item: Item, arrival: Arrival, details: Details) -> None:
 
 
 def _new_item(
-    draft: Draft, info: MediaInfo, arrival: Arrival, language: str | None, readers: set[str]
+    draft: Draft, info: MediaInfo, arrival: Arrival, details: Details, readers: set[str]
 ) -> Item:
     return Item(
         id=draft.id,
@@ -198,7 +198,9 @@ def _new_item(
         ingested_at=arrival.arrived_at,
         duration_ms=info.duration_ms,
         media=draft.media,
-        chosen_language=language,
+        chosen_language=details.language,
+        profile=details.profile or "balanced",
+        glossary=list(details.glossary),
         awaits_announcement=True,
         readers=[Reader(reader=key) for key in readers],
         arrivals=[],

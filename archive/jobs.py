@@ -234,12 +234,18 @@ def retry(db: Session, item: Item) -> None:
 def run_afresh(db: Session, item: Item, plans: Sequence[JobPlan]) -> None:
     """From the start, stopping any run that is under way."""
     schedule(db, item, plans)
-    turn, stages = time.time() + _backlog_ms(db, item) / 1000, {plan.stage for plan in plans}
+    run_again(db, item, [plan.stage for plan in plans])
+
+
+def run_again(db: Session, item: Item, stages: Sequence[str], also_after: str = "") -> None:
+    """Afresh, those of the stages that the item has."""
+    turn = time.time() + _backlog_ms(db, item) / 1000
     for job in item.jobs:
         if job.stage in stages:
             _release(job, JobState.WAITING)
             job.checkpoint, job.progress, job.attempt, job.not_before = {}, 0, 0, 0
             job.turn, job.error, job.notice, job.seconds = turn, None, None, None
+            job.after = list(dict.fromkeys(filter(None, [*job.after, also_after])))
     _queue_unblocked(item)
     mark_changed(db, item)
 
@@ -261,13 +267,13 @@ def _release(job: Job, state: JobState) -> None:
 
 
 def _queue_unblocked(item: Item) -> None:
-    """Jobs are listed after those that they wait for."""
     done = {job.stage for job in item.jobs if job.state == JobState.DONE}
     stuck = {job.stage for job in item.jobs if job.state == JobState.FAILED}
-    for job in item.jobs:
-        if job.state != JobState.WAITING:
-            continue
+    waiting = [job for job in item.jobs if job.state == JobState.WAITING]
+    # A job is listed after those that it needs, but not always after those that it comes after.
+    for job in waiting:
         if stuck.intersection(job.needs):
             stuck.add(job.stage)
-        elif done.issuperset(job.needs) and (done | stuck).issuperset(job.after):
+    for job in waiting:
+        if done.issuperset(job.needs) and (done | stuck).issuperset(job.after):
             job.state = JobState.QUEUED

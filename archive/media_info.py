@@ -49,6 +49,8 @@ class MediaInfo(BaseModel):
     # Known once the probe stage has read every packet.
     intact: bool = True
     audio_is_continuous: bool = True
+    # Where two parties are on separate channels, how loud each one's speech is.
+    party_levels: list[float] = []
     # Those that the extract stage has read so far, and which of them it read by OCR.
     pages: int | None = None
     scanned_pages: list[int] = []
@@ -56,6 +58,11 @@ class MediaInfo(BaseModel):
     @property
     def kind(self) -> Kind:
         return "video" if self.video else "audio" if self.audio else "document"
+
+    @property
+    def speech_channels(self) -> list[int | None]:
+        """Those that are listened to in turn. None is all of them mixed."""
+        return [*range(len(self.party_levels))] or [None]
 
     @property
     def is_document(self) -> bool:

@@ -132,8 +132,9 @@ def _make_draft(archive: Archive, viewer: Viewer, upload: Upload, probe: drafts.
 
 
 def _details(described: dict[str, Any]) -> Details:
-    single = {name: described.get(name, "") for name in ("title", "source", "language", "recorded")}
-    lists = {name: [described.get(name, "")] for name in ("keywords", "readers")}
+    texts = ("title", "source", "language", "recorded", "profile", "two_passes")
+    single = {name: described.get(name, "") for name in texts}
+    lists = {name: [described.get(name, "")] for name in ("keywords", "readers", "glossary")}
     return Details.from_text(**single, **lists)  # type: ignore[arg-type]
 
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import typer
 
 from benchmarks.machine import describe_cpu
+from benchmarks.peer import Peer
 from benchmarks.recordings import RATE, all_clips, read, silence, write
 from benchmarks.server import temporary_server
-from benchmarks.speech import Peer
 from benchmarks.targets import conclude
 
 SETS = ("librispeech", "librispeech-voices", "earnings22", "ami")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import typer
 
+from app.evaluation.words import word_errors
 from benchmarks.recordings import clips_in, join
-from benchmarks.scoring import error_rate
 from benchmarks.server import eventually, survivors, temporary_server
 
 # After a restart the windows are packed a little differently, so a few words may differ.
@@ -34,7 +34,7 @@ def main(corpus: Path) -> None:
         status, resumed = server.finished(item_id)["status"], server.segments(item_id)
 
     before, after = (" ".join(segment["text"] for segment in run) for run in (unbroken, resumed))
-    difference = error_rate(before, after, "en")
+    difference = word_errors(before, after, "en").percent
     overlaps = sum(later["start"] < earlier["end"] for earlier, later in pairwise(resumed))
     kept = resumed[: len(saved)] == saved
     print(f"Killed at {progress:.0%}. Orphans: {len(orphans)} of {len(children)} processes.")

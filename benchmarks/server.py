@@ -13,6 +13,10 @@ from typing import Any, TypeVar
 
 import httpx2
 import psutil
+from pydantic import SecretStr
+
+from app.client.connection import Connection
+from archive.settings import Settings
 
 T = TypeVar("T")
 HAYSTACK = (sys.executable, "-P", "-m", "app")
@@ -87,6 +91,9 @@ class Server:
             raise RuntimeError(f"{command} failed:\n{done.stdout}{done.stderr}")
         return done
 
+    def connection(self) -> Connection:
+        return Connection(Settings(url=self.url, token=SecretStr(self.token)))
+
     def descendants(self) -> list[psutil.Process]:
         return psutil.Process(self.process.pid).children(recursive=True)
 
@@ -145,9 +152,9 @@ def survivors(processes: list[psutil.Process], within_s: float) -> list[psutil.P
 
 
 @contextmanager
-def temporary_server(arguments: Sequence[str] = ("serve",)) -> Iterator[Server]:
+def temporary_server(arguments: Sequence[str] = ("serve",), **settings: str) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(Path(folder), arguments).start()
+        server = Server(Path(folder), arguments, HAYSTACK, **settings).start()
         try:
             yield server
         finally:

@@ -1,88 +1,60 @@
 """The transcribe stage beside faster-whisper at its fastest, on the same weights and files."""
 
-import time
 from collections import defaultdict
 from pathlib import Path
 
 import typer
-from ctranslate2.converters import TransformersConverter
-from faster_whisper import BatchedInferencePipeline, WhisperModel
 
+from app.evaluation.trial import process
+from app.evaluation.words import word_errors
 from benchmarks.machine import describe_cpu
+from benchmarks.peer import ALLOWED_POINTS, SMALL, Peer
 from benchmarks.recordings import SETS, clips_in, join
-from benchmarks.scoring import error_rate
-from benchmarks.server import SERVE, Server, temporary_server
-from decoder.settings import usable_cores
+from benchmarks.server import SERVE, temporary_server
+from benchmarks.targets import conclude
 
-MODEL = "openai/whisper-small"
-TARGET_RATIO = 2
-ALLOWED_POINTS = {"en": 0.5, "zh": 0.5, "ar": 2, "es": 2}
+TARGET_WITH_BF16, TARGET_WITHOUT = 3, 2
+MOST_WITH_ENGLISH = 1.6
 
 
-class Peer:
-    def __init__(self, folder: Path) -> None:
-        files = ["tokenizer.json", "preprocessor_config.json"]
-        TransformersConverter(MODEL, copy_files=files).convert(str(folder), quantization="int8")
-        model = WhisperModel(str(folder), "cpu", compute_type="int8", cpu_threads=usable_cores())
-        self._pipeline = BatchedInferencePipeline(model)
-
-    def transcribe(self, file: Path, language: str) -> tuple[float, str]:
-        began = time.perf_counter()
-        segments, _ = self._pipeline.transcribe(
-            str(file), language=language, batch_size=8, beam_size=1, word_timestamps=True
-        )
-        text = " ".join(segment.text for segment in segments)
-        return time.perf_counter() - began, text
-
-
-def transcribe(server: Server, file: Path, language: str) -> tuple[float, str, float]:
-    """The stage's seconds, its text, and the translate stage's seconds."""
-    item = server.finished(server.upload(file, language=language))
-    stages = {stage["name"]: stage for stage in item["stages"]}
-    if item["status"] != "ready" or stages["transcribe"]["model"] != MODEL:
-        raise SystemExit(f"Not a fair run: {item}")
-    text = " ".join(segment["text"] for segment in server.segments(item["id"]))
-    server.api.delete(f"/items/{item['id']}")
-    return stages["transcribe"]["seconds"], text, stages["translate"]["seconds"]
-
-
-def main(corpus: Path, full_stack: bool = False) -> None:
-    total, misses = defaultdict[str, float](float), []
-    with temporary_server(SERVE["full" if full_stack else "embedded"]) as server:
-        peer = Peer(server.folder / "peer")
-        warm_up = clips_in(corpus, "en")[0].file
-        peer.transcribe(warm_up, "en")
-        transcribe(server, warm_up, "en")
+def main(corpus: Path, full_stack: bool = False, engine: str = "") -> None:
+    """`--engine onnxruntime` uses no bf16."""
+    total, targets = defaultdict[str, float](float), {}
+    with temporary_server(SERVE["full" if full_stack else "embedded"], speech_engine=engine) as own:
+        peer, server = Peer(own.folder / "peer"), own.connection()
+        peer.transcribe(warm_up := clips_in(corpus, "en")[0].file, "en")
+        process(server, warm_up, language="en")
         print(describe_cpu())
-        print("     audio   peer   ours  ratio | peer err  our err | detecting    err | translate")
+        print(
+            "     audio   peer   ours  ratio | peer err  our err | detecting    err | with English"
+        )
         for language in SETS:
-            clips, file = clips_in(corpus, language), server.folder / f"{language}.wav"
+            clips, file = clips_in(corpus, language), own.folder / f"{language}.wav"
             join(file, clips)
             peer_s, peer_text = peer.transcribe(file, language)
-            our_s, our_text, translate_s = transcribe(server, file, language)
-            detecting_s, detected_text, _ = transcribe(server, file, "")
-            reference = " ".join(clip.text for clip in clips)
+            told, untold = process(server, file, language=language), process(server, file)
+            if told.item["status"] != "ready" or told.stages["transcribe"]["model"] != SMALL:
+                raise SystemExit(f"Not a fair run: {told.item}")
+            our_s, detecting_s = (run.stages["transcribe"]["seconds"] for run in (told, untold))
+            with_english = 1 + told.stages["translate"]["seconds"] / our_s
             theirs, ours, detected = (
-                error_rate(reference, text, language)
-                for text in (peer_text, our_text, detected_text)
+                word_errors(" ".join(clip.text for clip in clips), text, language).percent
+                for text in (peer_text, told.text, untold.text)
             )
             print(
-                f"{language} {file.stat().st_size / 32_000:6.0f}s {peer_s:5.1f}s {our_s:5.1f}s "
+                f"{language} {told.item['duration']:6.0f}s {peer_s:5.1f}s {our_s:5.1f}s "
                 f"{peer_s / our_s:5.2f}x | {theirs:7.2f}% {ours:7.2f}% | "
-                f"{detecting_s:8.1f}s {detected:5.2f}% | {translate_s:8.1f}s",
+                f"{detecting_s:8.1f}s {detected:5.2f}% | {with_english:5.2f}x",
                 flush=True,
             )
-            total["peer"] += peer_s
-            total["ours"] += our_s
-            total["detecting"] += detecting_s
-            if ours > theirs + ALLOWED_POINTS[language]:
-                misses.append(f"errors in {language}")
+            for name, seconds in (("peer", peer_s), ("ours", our_s), ("detecting", detecting_s)):
+                total[name] += seconds
+            targets[f"errors in {language}"] = ours <= theirs + ALLOWED_POINTS[language]
+            targets[f"cost of English for {language}"] = with_english <= MOST_WITH_ENGLISH
     ratio = total["peer"] / total["ours"]
     print(f"Together: {ratio:.2f}x. Detecting adds {total['detecting'] / total['ours'] - 1:.0%}.")
-    if ratio < TARGET_RATIO:
-        misses.append("speed")
-    if misses:
-        raise SystemExit(f"Target missed: {', '.join(misses)}")
+    has_bf16 = "bf16 yes" in describe_cpu() and engine != "onnxruntime"
+    conclude(targets | {"speed": ratio >= (TARGET_WITH_BF16 if has_bf16 else TARGET_WITHOUT)})
 
 
 if __name__ == "__main__":

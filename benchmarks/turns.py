@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import typer
-from pyannote.core import Annotation, Segment, Timeline
-from pyannote.metrics.diarization import DiarizationErrorRate
 
+from app.evaluation.turns import TurnErrors, Turns, read_rttm, turn_errors
 from benchmarks.machine import describe_cpu
 from benchmarks.recordings import RATE, Clip, Samples, all_clips, read, silence, write
 from benchmarks.server import temporary_server
@@ -17,11 +16,8 @@ from benchmarks.targets import conclude
 from decoder.activity import SpeechDetector
 from decoder.protocol import ACTIVITY_FRAME_SAMPLES
 
-Turns = list[tuple[float, float, str]]
 CONVERSATIONS, CLIPS_EACH = 12, 4
 TARGETS, TARGET_SPEED = {"joined": 5, "meetings": 25}, 100
-# pyannote counts both sides of a boundary.
-COLLAR_S = 2 * 0.25
 
 
 def trimmed(clip: Clip, detector: SpeechDetector) -> Samples:
@@ -50,15 +46,7 @@ def conversations(clips: list[Clip], folder: Path) -> Iterator[tuple[Path, Turns
 def meetings(clips: list[Clip], folder: Path) -> Iterator[tuple[Path, Turns]]:
     for clip in clips:
         if clip.rttm and clip.set == "ami":
-            rows = map(str.split, (folder / clip.rttm).read_text().splitlines())
-            yield clip.file, [(float(r[3]), float(r[3]) + float(r[4]), r[7]) for r in rows]
-
-
-def annotated(turns: Turns) -> Annotation:
-    annotation = Annotation()
-    for number, (start, end, speaker) in enumerate(turns):
-        annotation[Segment(start, end), number] = speaker
-    return annotation
+            yield clip.file, read_rttm(folder / clip.rttm, clip.file.stem)
 
 
 def main(corpus: Path) -> None:
@@ -68,20 +56,20 @@ def main(corpus: Path) -> None:
         server.finished(server.upload(clips[0].file, language="en"))
         sets = conversations(clips, server.folder), meetings(clips, corpus / "speech")
         for name, recordings in zip(TARGETS, sets, strict=True):
-            scorers = [DiarizationErrorRate(collar=COLLAR_S, skip_overlap=True) for _ in range(2)]
+            by_turns = by_segments = TurnErrors()
             for file, truth in recordings:
                 item = server.finished(item_id := server.upload(file, language="en"))
                 speakers = server.get(f"/items/{item_id}/speakers")["results"]
                 turns = [(a, b, each["label"]) for each in speakers for a, b in each["turns"]]
                 segments = [(s["start"], s["end"], s["speaker"]) for s in server.segments(item_id)]
-                whole = Timeline([Segment(0, item["duration"])])
-                for scorer, found in zip(scorers, (turns, segments), strict=True):
-                    scorer(annotated(truth), annotated(found), uem=whole)
+                by_turns += turn_errors(truth, turns)
+                by_segments += turn_errors(truth, segments)
                 sound_s += item["duration"]
                 stage_s += server.stage(item_id, "speakers")["seconds"]
-            by_turns, by_segments = (100 * abs(scorer) for scorer in scorers)
-            print(f"{name:9} {by_turns:.1f}% by turns, {by_segments:.1f}% by segments")
-            targets[name] = by_turns <= TARGETS[name]
+            print(
+                f"{name:9} {by_turns.percent:.1f}% by turns, {by_segments.percent:.1f}% by segments"
+            )
+            targets[name] = by_turns.percent <= TARGETS[name]
     print(f"{sound_s:.0f} s at {sound_s / stage_s:.0f}x real time")
     conclude(targets | {"speed": sound_s / stage_s >= TARGET_SPEED})
 

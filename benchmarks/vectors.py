@@ -28,6 +28,7 @@ from benchmarks.server import SERVE, Server
 from benchmarks.targets import conclude
 from decoder.engines import Engines
 from decoder.settings import DecoderSettings
+from decoder.shelf import Shelf
 
 Floats = NDArray[np.float32]
 PER_ITEM, ITEMS_PER_STEP = 75, 200
@@ -97,7 +98,10 @@ def exact_neighbours(real: Floats, items: int, queries: Floats) -> NDArray[np.in
 
 
 def main(corpus: Path, folder: Path, hours: int = 10_000, full_stack: bool = False) -> None:
-    files, engine = sorted(corpus.glob("parallel/*-en.tsv")), Engines(DecoderSettings()).meaning()
+    files, engine = (
+        sorted(corpus.glob("parallel/*-en.tsv")),
+        Engines(DecoderSettings(), Shelf(idle_s=3600)).meaning(),
+    )
     pairs = [line.split("\t") for file in files for line in file.read_text().splitlines()]
     texts = keywords(list(dict.fromkeys(english for _, english in pairs)))
     real, asked = engine.embed([foreign for foreign, _ in pairs]), engine.embed(texts)

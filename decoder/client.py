@@ -28,6 +28,7 @@ from decoder.protocol import (
     PictureLine,
     PictureText,
     Piece,
+    Profile,
     SpeechTranslationRequest,
     Texts,
     TextTranslationRequest,
@@ -57,6 +58,7 @@ __all__ = [
     "PictureLine",
     "PictureText",
     "Piece",
+    "Profile",
     "SpeechTranslationRequest",
     "TextTranslationRequest",
     "TranscribeRequest",
@@ -106,6 +108,10 @@ class DecoderClient:
 
     def speech_activity(self, pcm: bytes) -> Future[NDArray[np.float32]]:
         return self._submit("/speech-activity", pcm, lambda data: np.frombuffer(data, np.float32))
+
+    def prepare_accurate(self) -> Future[bytes]:
+        """Fails as unavailable until that profile's models have been fetched, or tried for."""
+        return self._submit("/prepare-accurate", b"", bytes)
 
     def transcribe(self, request: TranscribeRequest) -> Future[Transcript]:
         return self._submit("/transcribe", request, Transcript.model_validate_json)

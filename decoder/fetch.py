@@ -6,15 +6,26 @@ from pkgutil import resolve_name
 
 from rich.console import Console
 
-from decoder.catalog import all_choices, choices, text_choices
+from decoder.catalog import (
+    FAST_SPEECH,
+    all_choices,
+    choices,
+    speech_choices,
+    speech_model_in_use,
+    text_choices,
+)
 from decoder.errors import NoModelError
 from decoder.settings import DecoderSettings
+from decoder.speech.choice import SpeechModel, has_cuda, needs_trial, trial_file
 from decoder.store import ModelStore
 
 console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
 # By name, because they import torch, which takes seconds and is needed on the first run alone.
 CONVERTERS = {
-    "speech": "decoder.whisper.convert:convert",
+    "openvino": "decoder.whisper.convert:convert",
+    "onnxruntime": "decoder.whisper.convert:convert",
+    "faster-whisper": "decoder.speech.faster:convert",
+    "vosk": "decoder.speech.kaldi:convert",
     "speakers": "decoder.voice.convert:convert_resemblyzer",
     "voiceprints": "decoder.voice.convert:convert_wespeaker",
     "names": "decoder.bert.convert:convert_tagger",
@@ -23,19 +34,25 @@ CONVERTERS = {
 }
 
 
-def fetch_models(settings: DecoderSettings, retry: bool) -> None:
+def fetch_models(settings: DecoderSettings, retry: bool, accurate: bool = False) -> None:
     """Without `retry`, a model that failed before is passed over, so that a start is quick."""
     store = ModelStore(settings.cache_dir)
-    wanted = choices(settings)
-    speech = wanted.pop("speech")
-    must_retry = retry or store.first_ready(speech) is None
-    missing = _fetch_first(store, speech, "speech", must_retry)
-    if store.first_ready(speech) is None:
+    _choose_engine(settings, store)
+    speech = speech_choices(settings)
+    names = tuple(model.stored_as for model in speech.balanced)
+    must_retry = retry or speech_model_in_use(settings) is None
+    missing = _fetch_first(store, names, speech.balanced[0].engine, must_retry)
+    if speech_model_in_use(settings) is None:
         raise NoModelError(
-            f"The speech model {speech[0]} could not be fetched: {store.failure(speech[0])}\n"
+            f"The speech model {names[0]} could not be fetched: {store.failure(names[0])}\n"
             "Check the network, or set HAYSTACK_SPEECH_MODEL to a folder with a Whisper checkpoint."
         )
-    for role, names in wanted.items():
+    for model in speech.fetched_at_start:
+        missing += _fetch_first(store, (model.stored_as,), model.engine, retry)
+    for model in speech.accurate:
+        if accurate or store.failure(model.stored_as):
+            missing += _fetch_first(store, (model.stored_as,), model.engine, retry)
+    for role, names in choices(settings).items():
         missing += _fetch_first(store, names, role, retry)
     for names in text_choices(settings).values():
         missing += _fetch_first(store, names, "text", retry)
@@ -45,6 +62,17 @@ def fetch_models(settings: DecoderSettings, retry: bool) -> None:
             "`haystack fetch` tries again.",
             style="yellow",
         )
+
+
+def _choose_engine(settings: DecoderSettings, store: ModelStore) -> None:
+    if settings.speech_engine or has_cuda() or not needs_trial() or trial_file(settings).exists():
+        return
+    from decoder.speech.trial import RIVALS, faster_engine
+
+    models = [SpeechModel(engine, FAST_SPEECH) for engine in RIVALS]
+    if not any(_fetch_first(store, (each.stored_as,), each.engine, False) for each in models):
+        with console.status("Timing the speech engines on this processor"):
+            trial_file(settings).write_text(faster_engine(settings, models))
 
 
 def _fetch_first(store: ModelStore, names: tuple[str, ...], role: str, retry: bool) -> list[str]:

@@ -15,11 +15,10 @@ RUNTIME_OPERATORS = {
     "DynamicQuantizeLSTM",
     "Gelu",
     "GroupQueryAttention",
-    "MatMulIntegerToFloat",
     "MultiHeadAttention",
 }
 # GELU never falls below -0.17, so nearly all of its 8 bits can go to positive values.
-GELU_ZERO = 32
+GELU_ZERO, GELU_DEPTH = 32, 0.17
 
 
 def ints(*values: int) -> NDArray[np.int64]:
@@ -28,10 +27,10 @@ def ints(*values: int) -> NDArray[np.int64]:
 
 @dataclass(frozen=True)
 class Quantized:
-    """A tensor equal to `(values - zero) * scale`, with one scale for each row."""
+    """A tensor equal to `(values - zero) * scale`: a number, or a tensor with one for each row."""
 
     values: str
-    scale: str
+    scale: str | float
     zero: int = 128
 
 
@@ -72,19 +71,30 @@ class GraphBuilder:
         One scale for the whole tensor would let a model's few huge activations flatten the rest,
         and would make a result depend on what else is in the batch.
         """
-        peak = self.peak(x, -1) if zero == 128 else self.op("ReduceMax", x, axes=[-1])
+        if zero == GELU_ZERO:
+            # In a row with no large value, it is the negative ones that have to fit.
+            least = np.float32(GELU_DEPTH / zero * (255 - zero))
+            peak = self.op("Max", self.op("ReduceMax", x, axes=[-1]), least)
+        else:
+            peak = self.peak(x, -1)
         scale = self.op("Div", peak, np.float32(255 - zero))
         values = self.op("QuantizeLinear", self.op("Div", x, scale), np.float32(1), np.uint8(zero))
         return Quantized(values, scale, zero)
 
     def linear(self, x: Quantized, weight: NDArray[Any], bias: NDArray[Any] | None = None) -> str:
-        weight_scale = np.maximum(np.abs(weight).max(axis=1), 1e-9) / np.float32(127)
+        """Spelled so that ONNX Runtime and OpenVINO both make one 8-bit product of it."""
+        weight_scale = (np.maximum(np.abs(weight).max(axis=1), 1e-9) / 127).astype(np.float32)
         packed = np.round(weight / weight_scale[:, None]).astype(np.int8).T
+        zeros = np.zeros(len(weight), np.int8)
+        fixed_scale = np.float32(1 if isinstance(x.scale, str) else x.scale)
         product = self.op(
-            "MatMulIntegerToFloat", x.values, packed, np.float32(1), weight_scale, np.uint8(x.zero)
+            "MatMul",
+            self.op("DequantizeLinear", x.values, fixed_scale, np.uint8(x.zero)),
+            self.op("DequantizeLinear", packed, weight_scale, zeros, axis=1),
         )
-        scaled = self.op("Mul", product, x.scale)
-        return scaled if bias is None else self.op("Add", scaled, bias)
+        if isinstance(x.scale, str):
+            product = self.op("Mul", product, x.scale)
+        return product if bias is None else self.op("Add", product, bias.astype(np.float32))
 
     def save(self, path: Path) -> None:
         graph = helper.make_graph(

@@ -12,6 +12,7 @@ ACTIVITY_FRAME_SAMPLES = 512
 WINDOW_MS = 30_000
 NO_MODEL_STATUS = 501
 
+Profile = Literal["fast", "balanced", "accurate"]
 EnglishKind = Literal["machine", "gist"]
 NameKind = Literal["person", "place", "organisation"]
 
@@ -41,19 +42,13 @@ class WindowRequest(Message):
 
     pieces: list[Piece] = Field(min_length=1)
     rank: int = Field(default=0, description="Its place in its job: early ones are served first")
+    profile: Profile = "balanced"
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
         if sum(len(piece.pcm) for piece in self.pieces) > WINDOW_MS * SAMPLES_PER_MS * 2:
             raise ValueError("a window holds at most 30 s")
         return self
-
-
-class TranscribeRequest(WindowRequest):
-    language: str | None = None
-    heard_ms: dict[str, int] = Field(
-        default={}, description="Speech so far in the recording, by language"
-    )
 
 
 class Word(Message):
@@ -68,12 +63,34 @@ class Passage(Message):
 
     language: str
     spans: list[tuple[int, int]]
-    sentences: list[list[Word]]
-    encoding: bytes | None = Field(description="Opaque; saves most of a translation's cost")
+    model: str | None = Field(description="None if no model can transcribe the language")
+    sentences: list[list[Word]] = []
+    encoding: bytes | None = Field(
+        default=None, description="Opaque; saves most of a translation's cost"
+    )
+
+    @property
+    def text(self) -> str:
+        return "".join(word.text for sentence in self.sentences for word in sentence).strip()
+
+    def within(self, pieces: list[Piece]) -> list[Piece]:
+        """Its own part of the window that it came from."""
+        return [
+            p.between(a, b) for a, b in self.spans for p in pieces if p.start_ms <= a < p.end_ms
+        ]
+
+
+class TranscribeRequest(WindowRequest):
+    language: str | None = None
+    heard_ms: dict[str, int] = Field(
+        default={}, description="Speech so far in the recording, by language"
+    )
+    glossary: list[str] = []
+    earlier: list[Passage] = Field(default=[], description="For a second pass, the first one's")
+    context: dict[str, str] = Field(default={}, description="By language, what was said before")
 
 
 class Transcript(Message):
-    model: str
     passages: list[Passage]
 
 
@@ -158,6 +175,7 @@ class PictureText(Message):
 
 class Capabilities(Message):
     speech_model: str
+    speech_engine: str
     missing_models: list[str] = Field(description="First choices that could not be fetched")
     text_models: dict[str, str] = Field(description="By language")
     for_writing_only: list[str] = Field(

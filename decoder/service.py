@@ -14,9 +14,11 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from decoder.activity import SpeechDetector
-from decoder.catalog import FOR_WRITING_ONLY, missing_models, speech_model_in_use
+from decoder.catalog import FOR_WRITING_ONLY, missing_models
 from decoder.engines import Engines
-from decoder.errors import DecoderError, NoModelError
+from decoder.errors import DecoderError, NoModelError, StillFetchingError
+from decoder.heap import keep_freed_memory
+from decoder.late_fetch import LateFetch
 from decoder.protocol import (
     NO_MODEL_STATUS,
     Capabilities,
@@ -35,10 +37,10 @@ from decoder.protocol import (
     Windows,
 )
 from decoder.settings import DecoderSettings
-from decoder.store import ModelStore
+from decoder.shelf import Shelf
+from decoder.speech.engine import Ticket
+from decoder.speech.profiles import Speech
 from decoder.text.engine import TextEngine
-from decoder.whisper.batcher import Ticket
-from decoder.whisper.engine import WhisperEngine
 
 Asked = TypeVar("Asked", bound=WindowRequest)
 Answer = TypeVar("Answer")
@@ -61,21 +63,13 @@ class RequireToken:
         return await self._app(scope, receive, send)
 
 
-def create_service(settings: DecoderSettings) -> FastAPI:
+def create_service(settings: DecoderSettings, fetch_environment: dict[str, str]) -> FastAPI:
     if settings.decoder_token is None:
         raise DecoderError("Set HAYSTACK_DECODER_TOKEN to a long random secret.")
-    store, speech_model = ModelStore(settings.cache_dir), speech_model_in_use(settings)
-    if speech_model is None:
-        raise NoModelError("No speech model has been fetched. Run `haystack fetch`.")
-    whisper = WhisperEngine(speech_model, store.folder(speech_model), settings.decoder_threads)
-    detector = SpeechDetector()
-    text, engines = TextEngine(settings), Engines(settings)
-    offered = Capabilities(
-        speech_model=speech_model,
-        text_models=text.models,
-        missing_models=missing_models(settings),
-        for_writing_only=[code for code, name in text.models.items() if name == FOR_WRITING_ONLY],
-    )
+    shelf = Shelf(settings.idle_minutes * 60)
+    speech, detector = Speech(settings, shelf), SpeechDetector()
+    text, engines = TextEngine(settings, shelf), Engines(settings, shelf)
+    accurate = LateFetch(settings, fetch_environment)
     waiting_room = ThreadPoolExecutor(MAX_WAITING_WINDOWS)
 
     service = FastAPI(openapi_url=None, max_body_size=MAX_BODY_BYTES)
@@ -104,13 +98,27 @@ def create_service(settings: DecoderSettings) -> FastAPI:
     def no_model(request: Request, error: NoModelError) -> Response:
         return JSONResponse({"detail": str(error)}, NO_MODEL_STATUS)
 
+    @service.exception_handler(StillFetchingError)
+    def still_fetching(request: Request, error: StillFetchingError) -> Response:
+        return JSONResponse({"detail": str(error)}, 503)
+
     @service.get("/healthz")
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
     @service.get("/capabilities")
     async def capabilities() -> Capabilities:
-        return offered
+        return Capabilities(
+            speech_model=speech.balanced.name,
+            speech_engine=speech.balanced.engine,
+            text_models=text.models,
+            missing_models=missing_models(settings),
+            for_writing_only=[c for c, name in text.models.items() if name == FOR_WRITING_ONLY],
+        )
+
+    @service.post("/prepare-accurate")
+    async def prepare_accurate() -> None:
+        accurate.require()
 
     @service.post("/speech-activity")
     async def speech_activity(request: Request) -> Response:
@@ -119,11 +127,13 @@ def create_service(settings: DecoderSettings) -> FastAPI:
 
     @service.post("/transcribe")
     async def transcribe(request: Request, asked: TranscribeRequest) -> Transcript:
-        return await in_turn(request, whisper.transcribe, asked)
+        if asked.profile == "accurate":
+            accurate.require()
+        return await in_turn(request, speech.transcribe, asked)
 
     @service.post("/translate-speech")
     async def translate_speech(request: Request, asked: SpeechTranslationRequest) -> Translation:
-        return await in_turn(request, whisper.translate, asked)
+        return await in_turn(request, speech.translate, asked)
 
     @service.post("/translate-text")
     def translate_text(asked: TextTranslationRequest) -> Translation:
@@ -157,9 +167,12 @@ def create_service(settings: DecoderSettings) -> FastAPI:
     return service
 
 
-def run_service(settings: DecoderSettings, listener: socket.socket) -> None:
+def run_service(
+    settings: DecoderSettings, listener: socket.socket, fetch_environment: dict[str, str]
+) -> None:
+    keep_freed_memory()
     config = uvicorn.Config(
-        create_service(settings),
+        create_service(settings, fetch_environment),
         log_level="warning",
         timeout_graceful_shutdown=1,
         timeout_keep_alive=75,

@@ -1,6 +1,14 @@
+"""Opens graphs under ONNX Runtime or OpenVINO."""
+
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, Literal
 
 import onnxruntime as ort
+from numpy.typing import NDArray
+
+Runtime = Literal["onnxruntime", "openvino"]
+Graph = Callable[[dict[str, NDArray[Any]]], list[NDArray[Any]]]
 
 
 def open_session(path: Path, threads: int) -> ort.InferenceSession:
@@ -9,4 +17,23 @@ def open_session(path: Path, threads: int) -> ort.InferenceSession:
     options.log_severity_level = 3
     # Sessions take turns, so an idle one's threads must not spin on the cores.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return ort.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    # That fusion would come before the one that makes a product 8-bit, and prevent it.
+    return ort.InferenceSession(
+        path, options, ["CPUExecutionProvider"], disabled_optimizers=["MatMulAddFusion"]
+    )
+
+
+def open_graph(path: Path, threads: int, runtime: Runtime) -> Graph:
+    if runtime == "onnxruntime":
+        session = open_session(path, threads)
+        return lambda inputs: list(session.run(None, inputs))
+    import openvino
+
+    options = {
+        "INFERENCE_NUM_THREADS": threads,
+        "ENABLE_CPU_PINNING": False,
+        # It keeps kernels for each length of input that it meets, and would grow for hours.
+        "CPU_RUNTIME_CACHE_CAPACITY": 200,
+    }
+    request = openvino.Core().compile_model(path, "CPU", options).create_infer_request()
+    return lambda inputs: list(request.infer(inputs).to_tuple())

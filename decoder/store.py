@@ -8,15 +8,17 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from urllib.request import urlretrieve
 
 from filelock import FileLock
 
 # Raise this when converted folders change, so that they are built again.
-FORMAT = 1
+FORMAT = 2
 SMALL_FILES = ["*.json", "*.txt", "*.spm", "*.model"]
 # Its makers publish the weights only in their package, whose own dependencies are not needed.
 RESEMBLYZER = "resemblyzer==0.1.4"
 RESEMBLYZER_SHA256 = "8f12eb2f1a9982d32e8db7856de754709b59c93a77bcf0ff536584b619a9dd1f"
+VOSK_MODELS = "https://alphacephei.com/vosk/models"
 
 Converter = Callable[[Path, Path], None]
 
@@ -28,9 +30,8 @@ class ModelStore:
     def folder(self, name: str) -> Path:
         readable = re.sub(r"[^\w.-]+", "-", name).strip("-.")[-60:]
         # A checkpoint that is trained further in its folder is a new model.
-        saved_at = max(
-            (file.stat().st_mtime for file in Path(name).glob("config.json")), default=""
-        )
+        marks = (Path(_source(name), mark) for mark in ("config.json", "am/final.mdl"))
+        saved_at = max((file.stat().st_mtime for file in marks if file.exists()), default="")
         key = hashlib.sha256(f"{name}{saved_at}".encode()).hexdigest()[:8]
         return self._root / f"{readable}-{key}"
 
@@ -54,7 +55,7 @@ class ModelStore:
             target = Path(scratch) / "model"
             target.mkdir()
             try:
-                convert(Path(name) if Path(name).is_dir() else _download(name, scratch), target)
+                convert(_obtain(name, scratch), target)
             except Exception as error:  # noqa: BLE001 - the hub and each loader have their own kinds
                 reason = (
                     str(error).strip().partition("\n")[0].removeprefix("Got: ")
@@ -78,7 +79,22 @@ class ModelStore:
         return Path(f"{self.folder(name)}.{suffix}")
 
 
-def _download(name: str, scratch: str) -> Path:
+def _source(name: str) -> str:
+    """A name may start with the engine that the model is converted for."""
+    return re.sub(r"^(faster-whisper|vosk):", "", name)
+
+
+def _obtain(stored_name: str, scratch: str) -> Path:
+    name = _source(stored_name)
+    if Path(name).is_dir():
+        return Path(name)
+    if name.startswith("vosk-model-") and not Path(name).exists():
+        name = urlretrieve(f"{VOSK_MODELS}/{name}.zip", Path(scratch, "model.zip"))[0]  # noqa: S310
+    if Path(name).is_file():
+        shutil.unpack_archive(name, Path(scratch, "unpacked"), "zip")
+        return Path(scratch, "unpacked")
+    if Path(name).is_absolute():
+        raise FileNotFoundError("there is no such folder")
     if name == RESEMBLYZER:
         return _unpack_resemblyzer(Path(scratch))
     from huggingface_hub import snapshot_download

@@ -1,3 +1,5 @@
+import json
+
 import httpx2
 import psycopg
 import pytest
@@ -8,7 +10,7 @@ from app.stack.private import private_servers
 from archive.settings import Settings
 from archive.store import Archive
 from benchmarks.server import SERVE, Server, survivors
-from tests.builders import add_user
+from tests.builders import KOREAN_KALDI, add_user
 
 settings.register_profile(
     "seeded",
@@ -38,7 +40,11 @@ def stack(request):
 def server(stack, tmp_path_factory):
     """Real models, shared by many tests: each one uploads bytes of its own."""
     folder = tmp_path_factory.mktemp(stack)
-    server = Server(folder, SERVE[stack], max_upload_size="20MB").start()
+    models = {
+        "accurate_models": "openai/whisper-base, openai/whisper-tiny",
+        "speech_models": json.dumps({"ko": f"vosk:{KOREAN_KALDI}"}),
+    }
+    server = Server(folder, SERVE[stack], max_upload_size="20MB", **models).start()
     yield server
     children = server.descendants()
     server.stop()

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import exists, func, select
 
-from archive import accounts, jobs, trash, uploads, webhooks
+from archive import accounts, jobs, reprocessing, trash, uploads, webhooks
 from archive.batches.progress import announce_finished
 from archive.languages import ENGLISH
 from archive.search.indexer import queue_differences
@@ -89,6 +89,7 @@ def housekeeping(archive: Archive) -> Iterator[None]:
     with (
         Loop("The sweeper", lambda: sweep(archive), SWEEP_EVERY_S),
         Loop("The lexicon's follower", lambda: follow_lexicon(archive), 1),
+        Loop("The reprocessor", lambda: reprocessing.take_up_next(archive.database, plan_jobs), 1),
         Loop("The webhook sender", lambda: webhooks.deliver_next(archive.database), 1),
         Loop("The index check", lambda: nightly.run_if_due(time.time()), 60),
     ):

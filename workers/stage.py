@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 
+import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy.orm import Session
 
 from archive import jobs
@@ -19,6 +21,7 @@ from archive.outbox import mark_changed
 from archive.store import Archive
 from archive.tables import Item, Job
 from decoder.client import DecoderClient
+from workers.media.sound import Blocks, sound_blocks
 from workers.media.tools import MediaFile
 
 T = TypeVar("T")
@@ -49,6 +52,11 @@ class Stage:
     after: tuple[str, ...] = ()
     applies: Callable[[MediaInfo], bool] = lambda info: True
 
+    @property
+    def plan(self) -> jobs.JobPlan:
+        """For one that is added to an item's others on demand."""
+        return jobs.JobPlan(self.name, self.queue, self.needs, self.after)
+
 
 @dataclass
 class Task:
@@ -72,6 +80,12 @@ class Task:
     @property
     def original(self) -> MediaFile:
         return MediaFile(self.archive.media.original(self.item.id), self.ffmpeg, self.check)
+
+    def sound(self, channel: int | None) -> Blocks:
+        return sound_blocks(self.original, self.item.info, channel)
+
+    def detect_speech(self, pcm: bytes) -> NDArray[np.float32]:
+        return self.result(self.decoder.speech_activity(pcm))
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

@@ -22,6 +22,7 @@ SESSION_COOKIE = "haystack_session"
 PUBLIC_PATHS = {"/healthz", "/sign-in", "/setup"}
 UPLOADS = re.compile(
     rf"POST {API}/(items|drafts|voices|batches|batches/\w+/files|uploads|lexicon/pairs/import)"
+    rf"|POST {API}/(items/\w+/captions|drafts/\w+/submit)"
     rf"|POST /v1/audio/\w+|PATCH {API}/uploads/\w+"
 )
 SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}

@@ -11,7 +11,7 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from app.context import RequestKey
-from archive.details import Details
+from archive.details import YES, Details
 from archive.errors import BadInputError
 from workers.batches.unpacking import Part, parts_of
 
@@ -21,7 +21,17 @@ _FILES = {
     "file": {"type": "array", "items": _FILE, "description": "Any may be a ZIP or an .info.json"},
     "more": {"type": "boolean", "description": "True while later requests are to add files"},
 }
-_SHARED = ("name", "source", "language", "keywords", "recorded", "readers")
+_SHARED = (
+    "name",
+    "source",
+    "language",
+    "keywords",
+    "recorded",
+    "readers",
+    "profile",
+    "two_passes",
+    "glossary",
+)
 
 
 def _described(fields: dict[str, Any]) -> dict[str, Any]:
@@ -64,7 +74,7 @@ class Sending:
 
     @property
     def has_more(self) -> bool:
-        return self.text("more").lower() in ("true", "1", "yes", "on")
+        return self.text("more").lower() in YES
 
     def shared(self) -> Details:
         return Details.from_text(
@@ -73,6 +83,9 @@ class Sending:
             keywords=self.texts("keywords"),
             recorded=self.text("recorded"),
             readers=self.texts("readers"),
+            profile=self.text("profile"),
+            two_passes=self.text("two_passes"),
+            glossary=self.texts("glossary"),
         )
 
     def parts(self, max_bytes: int) -> list[Part]:

@@ -19,6 +19,14 @@ Language = Annotated[str, typer.Option(help="Their language; the default is to d
 Keywords = Annotated[str, typer.Option(help="Separated by commas.")]
 Readers = Annotated[str, typer.Option(help="team (the default), me, or people's names.")]
 Wait = Annotated[bool, typer.Option("--wait", help="Until everything is processed.")]
+Profile = Annotated[
+    Literal["fast", "balanced", "accurate"], typer.Option(case_sensitive=False, help="For speech.")
+]
+TwoPasses = Annotated[bool, typer.Option("--two-passes", help="A quick draft is searchable first.")]
+Glossary = Annotated[
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, help="Names and jargon, one on each line."),
+]
 WATCH_EVERY_S = 1
 GONE_WRONG = ("partial", "failed", "cancelled")
 
@@ -40,6 +48,9 @@ def add(
     language: Language = "",
     keywords: Keywords = "",
     readers: Readers = "",
+    profile: Profile = "balanced",
+    two_passes: TwoPasses = False,
+    glossary: Glossary = None,
     as_json: AsJson = False,
 ) -> None:
     """Send files, folders and ZIP files as one batch."""
@@ -49,6 +60,7 @@ def add(
     if not files:
         raise HaystackError("There are no files there.")
     shared = {"source": source, "language": language, "keywords": keywords, "readers": readers}
+    shared |= _speech_fields(profile, two_passes, glossary)
     name = name or paths[0].resolve().name + f" and {len(paths) - 1:,} more" * (len(paths) > 1)
     server = _connect()
     _report(server, send_batch(server, files, shared | {"name": name}, manifest), wait, as_json)
@@ -126,6 +138,9 @@ def watch(
     language: Language = "",
     keywords: Keywords = "",
     readers: Readers = "",
+    profile: Profile = "balanced",
+    two_passes: TwoPasses = False,
+    glossary: Glossary = None,
     as_json: AsJson = False,
 ) -> None:
     """Add each file in FOLDER once it is fully written, until Ctrl+C. Nothing there is changed."""
@@ -136,6 +151,7 @@ def watch(
     _connect().get("/me")
     watcher = Watcher(folder, read_settings().data_dir, quiet_seconds)
     shared = {"source": source, "language": language, "keywords": keywords, "readers": readers}
+    shared |= _speech_fields(profile, two_passes, glossary)
     err.print(f"Watching {folder}. Ctrl+C stops.")
     while True:
         try:
@@ -149,6 +165,41 @@ def watch(
             err.print(f"{error} Trying again soon.")
             time.sleep(quiet_seconds)
         time.sleep(WATCH_EVERY_S)
+
+
+def captions(
+    item: Annotated[str, typer.Argument(metavar="ID")],
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    wait: Wait = False,
+) -> None:
+    """Align FILE, which is SRT, WebVTT or plain text, to a recording."""
+    if _kind_of(server := _connect(), item) != "items":
+        raise HaystackError("That is a batch. `haystack status ID` lists its items' ids.")
+    server.send("POST", f"/items/{item}/captions", files={"file": (file.name, file.read_bytes())})
+    status(item, wait)
+
+
+def reprocess(
+    model: Annotated[str, typer.Option(help="Items that this model worked on.")] = "",
+    language: Annotated[str, typer.Option(help="Items in this language.")] = "",
+    failed: Annotated[bool, typer.Option("--failed", help="Items with a failed stage.")] = False,
+    profile: Annotated[str, typer.Option(help="For the new transcripts.")] = "",
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False,
+) -> None:
+    """Process again the items that meet all the conditions. Corrections stay."""
+    asked = {"model": model, "language": language, "failed": failed, "profile": profile}
+    count = _connect().send("POST", "/reprocess", json=asked | {"dry_run": dry_run}).json()["items"]
+    print(f"{count:,} {'would' if dry_run else 'will'} be processed again.")
+
+
+def glossary_text(file: Path | None) -> str:
+    from workers.documents.formats import decode_text
+
+    return decode_text(file.read_bytes()) if file else ""
+
+
+def _speech_fields(profile: str, two_passes: bool, glossary: Path | None) -> dict[str, str]:
+    return {"profile": profile, "two_passes": str(two_passes), "glossary": glossary_text(glossary)}
 
 
 def _kind_of(server: "Connection", given: str) -> str:
@@ -172,4 +223,4 @@ def _report(server: "Connection", batch_id: str, wait: bool, as_json: bool) -> N
     raise typer.Exit(int(batch["status"] in GONE_WRONG or batch["counts"]["refused"] > 0))
 
 
-COMMANDS = (add, search, status, export, watch)
+COMMANDS = (add, search, status, export, watch, captions, reprocess)

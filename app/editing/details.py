@@ -5,7 +5,7 @@ from app.context import API, Id, Listing, ServicesDep, ViewerDep
 from app.items.api import get_item
 from app.items.schemas import ItemOut
 from archive.access import changeable_item
-from archive.details import one_line
+from archive.details import chosen_profile, one_line
 from archive.editing.describing import DetailsChange, describe
 from archive.editing.history import check_version
 from archive.editing.rerun import rerun
@@ -27,6 +27,7 @@ class ManyChange(DetailsChange):
 
 class Rerun(BaseModel, extra="forbid"):
     language: str = Field("", description="Empty to detect it")
+    profile: str = Field("", description="fast, balanced or accurate; empty to keep its own")
 
 
 @router.patch("/{item_id}")
@@ -61,9 +62,10 @@ def change_items(
 
 @router.post("/{item_id}/rerun")
 def rerun_item(services: ServicesDep, viewer: ViewerDep, item_id: str, how: Rerun) -> ItemOut:
-    """Read its words again, in another language. Corrections, notes and speakers' names stay."""
+    """Read its words again, in another language or profile. People's work stays."""
     with services.archive.database.write() as db:
         item = changeable_item(db, viewer, item_id)
+        item.profile = chosen_profile(how.profile) or item.profile
         rerun(db, item, chosen_language(how.language), plan_jobs(item.info))
     services.announce()
     return get_item(services, viewer, item_id)

@@ -18,6 +18,7 @@ from archive.editing.history import edits_of
 from archive.errors import BadInputError, NotFoundError, OutageError
 from archive.mentions import entities_of, known_names
 from archive.search.results import Searcher
+from archive.speech_quality import speech_quality
 from archive.tables import Segment, SegmentKind, User, Waveform
 from archive.trash import citations
 from archive.users import all_users, reader_names
@@ -46,6 +47,7 @@ def library(
             items=shown,
             page=page,
             per_page=ITEMS_PER_PAGE,
+            missing_models=services.missing_models() if viewer.is_administrator else [],
             **_choices(db, viewer),
         )
 
@@ -73,6 +75,7 @@ def item_page(
             "item.html",
             item=item,
             info=info,
+            qualities=speech_quality(item),
             facts=media_facts(info),
             lines=transcript_lines(db.scalars(query), spots, known_names(db, item.id)),
             reader=reader,

@@ -10,10 +10,11 @@ from sqlalchemy.orm import Session
 from app.context import API, instant
 from archive.jobs import ItemStatus, item_status
 from archive.media_info import AudioTrack, MediaInfo, VideoTrack
+from archive.speech_quality import Rating, speech_quality
 from archive.tables import Item, JobState, Segment
 from archive.users import reader_names
 
-ENGLISH_KINDS = "verified by a person; or unverified and machine, gist or typed"
+ENGLISH_KINDS = "verified by a person; or unverified and machine, gist, draft or typed"
 
 
 def seconds(milliseconds: int | None) -> float | None:
@@ -51,6 +52,14 @@ class ArrivalOut(BaseModel):
     sent_by: str
 
 
+class QualityOut(BaseModel):
+    language: str
+    model: str | None
+    rating: Rating
+    error_percent: int | None
+    note: str
+
+
 class ItemOut(BaseModel):
     id: str
     title: str
@@ -60,6 +69,8 @@ class ItemOut(BaseModel):
     pages: int | None
     language: str | None
     languages: list[str]
+    profile: str
+    quality: list[QualityOut] = Field(description="How good its speech model is known to be")
     source: str | None
     sources: list[str]
     keywords: list[str]
@@ -96,6 +107,8 @@ class ItemOut(BaseModel):
             pages=info.pages,
             language=next(iter(item.languages), None),
             languages=item.languages,
+            profile=item.profile,
+            quality=[QualityOut(**each._asdict()) for each in speech_quality(item)],
             source=next(iter(item.sources), None),
             sources=item.sources,
             keywords=item.keywords,

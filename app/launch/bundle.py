@@ -10,13 +10,13 @@ from archive.settings import Settings
 EVERY_PROGRAM = (*programs.TOOLS, *programs.SERVERS)
 
 
-def fetch_all(settings: Settings, full_stack: bool, bundle: Path | None) -> None:
+def fetch_all(settings: Settings, full_stack: bool, accurate: bool, bundle: Path | None) -> None:
     for program in EVERY_PROGRAM if full_stack else programs.TOOLS:
         if bundle:
             conda.download(program, bundle / "programs" / program.folder_name)
         else:
             programs.require(program, settings)
-    fetch_models(retry=True)
+    fetch_models(retry=True, accurate=accurate)
     if bundle:
         copy_models(settings.cache_dir, bundle)
 

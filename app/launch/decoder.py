@@ -10,8 +10,9 @@ from archive.errors import HaystackError
 from workers.children import NICENESS, Child, python_module
 
 
-def fetch_models(retry: bool = False) -> None:
-    _run("Haystack can't work without a speech model.", "fetch", *["--retry"] * retry)
+def fetch_models(retry: bool = False, accurate: bool = False) -> None:
+    flags = ["--retry"] * retry + ["--accurate"] * accurate
+    _run("Haystack can't work without a speech model.", "fetch", *flags)
 
 
 def copy_models(source_cache: Path, target_cache: Path) -> None:

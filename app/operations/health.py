@@ -98,7 +98,9 @@ def _decoder(settings: Settings, url: str) -> Finding:
     except OutageError as error:
         remedy = "Start `haystack decoder` there, with the same HAYSTACK_DECODER_TOKEN."
         return Finding(subject, "fault", str(error), remedy)
-    return models_finding(subject, offered.speech_model, offered.missing_models)
+    return models_finding(
+        subject, f"{offered.speech_model}, on {offered.speech_engine}", offered.missing_models
+    )
 
 
 def models_finding(subject: str, speech_model: str, missing: list[str]) -> Finding:

@@ -6,6 +6,7 @@ from app.context import ADMINISTRATORS, ServicesDep, ViewerDep
 from app.operations.health import check_services
 from app.operations.metrics import ArchiveMetrics
 from app.rendering import render
+from archive.reprocessing import count_waiting, models_used
 from archive.search.indexer import outbox_length
 from archive.workload import latest_failures, stage_loads
 from workers.stages import QUEUE_OF
@@ -38,5 +39,7 @@ def operations_page(request: Request, services: ServicesDep, viewer: ViewerDep) 
             findings=findings,
             loads=stage_loads(db, QUEUE_OF),
             unindexed=outbox_length(db),
+            models=models_used(db),
+            waiting=count_waiting(db),
             failures=latest_failures(db, viewer),
         )

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Self
 
-from fastapi import APIRouter, Depends, Form, Response, UploadFile
+from fastapi import APIRouter, Depends, File, Form, Response, UploadFile
 from pydantic import BaseModel
 from sqlalchemy.orm import Session
 
@@ -18,10 +18,12 @@ from archive.access import Viewer
 from archive.details import Details, clean_filename
 from archive.errors import BadInputError
 from archive.media_info import MediaInfo
-from archive.tables import Draft
+from archive.tables import Draft, Item
+from archive.training.captions import CaptionFile, attach
 from workers.intake import prober
 from workers.media.tools import MediaFile
-from workers.stages import plan_jobs
+from workers.speech.captions import read_captions
+from workers.stages import ALIGN_PLAN, plan_jobs
 
 router = APIRouter(prefix=API, tags=["Uploads"])
 Text = Annotated[str, Form()]
@@ -67,11 +69,27 @@ async def _details(
     keywords: Annotated[list[str] | None, Form()] = None,
     recorded: Text = "",
     readers: Annotated[list[str] | None, Form(description="team, me, or people's names")] = None,
+    profile: Annotated[str, Form(description="fast, balanced or accurate")] = "",
+    two_passes: Annotated[str, Form(description="true for a quick draft first")] = "",
+    glossary: Annotated[list[str] | None, Form(description="Names and jargon")] = None,
 ) -> Details:
-    return Details.from_text(title, source, language, keywords or [], recorded, readers or [])
+    described = title, source, language, keywords or [], recorded, readers or []
+    return Details.from_text(*described, None, profile, two_passes, glossary or [])
+
+
+def _captions(
+    captions: Annotated[UploadFile | None, File(description="SRT, WebVTT or plain text")] = None,
+) -> CaptionFile | None:
+    """A browser sends a nameless, empty file for an input that was left alone."""
+    return caption_file(captions) if captions and (captions.filename or captions.size) else None
+
+
+def caption_file(upload: UploadFile) -> CaptionFile:
+    return read_captions(clean_filename(upload.filename), upload.file)
 
 
 DetailsDep = Annotated[Details, Depends(_details)]
+CaptionsDep = Annotated[CaptionFile | None, Depends(_captions)]
 
 
 @router.post("/items", status_code=201, responses=DUPLICATE)
@@ -81,11 +99,12 @@ def upload_item(
     response: Response,
     file: list[UploadFile],
     details: DetailsDep,
+    captions: CaptionsDep,
     request_key: RequestKey = None,
 ) -> ItemOut:
     """Store one file and start on it at once."""
     draft = drafts.store_file(services.archive, viewer, *_received(services, file))
-    return _submit(services, viewer, response, draft, details, request_key)
+    return _submit(services, viewer, response, draft, details, captions, request_key)
 
 
 @router.post("/drafts", status_code=201)
@@ -112,10 +131,15 @@ def discard_draft(services: ServicesDep, viewer: ViewerDep, draft_id: str) -> No
 
 @router.post("/drafts/{draft_id}/submit", status_code=201, responses=DUPLICATE)
 def submit_draft(
-    services: ServicesDep, viewer: ViewerDep, response: Response, draft_id: str, details: DetailsDep
+    services: ServicesDep,
+    viewer: ViewerDep,
+    response: Response,
+    draft_id: str,
+    details: DetailsDep,
+    captions: CaptionsDep,
 ) -> ItemOut:
     """Make the item, with the details of an upload."""
-    return _submit(services, viewer, response, draft_id, details, None)
+    return _submit(services, viewer, response, draft_id, details, captions, None)
 
 
 def _submit(
@@ -124,10 +148,15 @@ def _submit(
     response: Response,
     draft: str | Draft,
     details: Details,
+    captions: CaptionFile | None,
     request_key: str | None,
 ) -> ItemOut:
+    def with_captions(db: Session, item: Item) -> None:
+        if captions:
+            attach(db, item, captions, ALIGN_PLAN)
+
     item_id, is_new = drafts.submit_draft(
-        services.archive, viewer, draft, details, plan_jobs, request_key
+        services.archive, viewer, draft, details, plan_jobs, request_key, with_captions
     )
     services.announce()
     response.status_code = 201 if is_new else 200

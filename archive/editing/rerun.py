@@ -1,4 +1,4 @@
-"""Reads an item's words again, in another language."""
+"""Reads an item's words again, in another language or with another model."""
 
 from collections.abc import Sequence
 
@@ -35,3 +35,4 @@ def rerun(db: Session, item: Item, language: str | None, plans: Sequence[jobs.Jo
     if any(job.state in (JobState.FAILED, JobState.CANCELLED) for job in item.jobs):
         jobs.retry(db, item)
     jobs.run_afresh(db, item, [plan for plan in plans if plan.stage in STAGES_OF_WORDS])
+    jobs.run_again(db, item, ["align"])

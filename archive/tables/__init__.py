@@ -2,6 +2,7 @@
 
 from archive.tables.base import Base, Milestone
 from archive.tables.findings import (
+    DRAFT_ENGLISH,
     Mention,
     Passage,
     PassageVectors,
@@ -17,22 +18,26 @@ from archive.tables.items import Arrival, Item, Job, JobState, OutboxEntry, Read
 from archive.tables.lexicon import LexiconDump, OwnPair
 from archive.tables.notices import Alert, Delivery, SavedSearch, Webhook
 from archive.tables.people import AuditEvent, Credential, User
+from archive.tables.speech import Captions, GlossaryTerm
 from archive.tables.voices import Rejection, Speaker, Voice, Voiceprint, shown_name
 from archive.tables.workbench import Clip, Collection, Edit
 
 __all__ = [
+    "DRAFT_ENGLISH",
     "Alert",
     "Arrival",
     "AuditEvent",
     "Base",
     "Batch",
     "BatchEntry",
+    "Captions",
     "Clip",
     "Collection",
     "Credential",
     "Delivery",
     "Draft",
     "Edit",
+    "GlossaryTerm",
     "Item",
     "Job",
     "JobState",

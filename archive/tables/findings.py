@@ -4,12 +4,15 @@ from bisect import bisect_right
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import ForeignKey, Index
+from sqlalchemy import ColumnElement, ForeignKey, Index
+from sqlalchemy.ext.hybrid import hybrid_property
 from sqlalchemy.orm import Mapped, mapped_column, relationship
 
 from archive.languages import ENGLISH
 from archive.tables.base import NEVER_REUSE_IDS, Base, counter, flag, part_of
 from archive.tables.voices import Speaker
+
+DRAFT_ENGLISH = "draft"
 
 
 class Passage(Base):
@@ -21,6 +24,7 @@ class Passage(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     item_id: Mapped[str] = part_of("items.id", index=True)
     language: Mapped[str]
+    channel: Mapped[int | None]
     # Each is start_ms, end_ms.
     spans: Mapped[list[list[Any]]]
 
@@ -53,6 +57,8 @@ class Segment(Base):
     start_ms: Mapped[int | None]
     end_ms: Mapped[int | None]
     page: Mapped[int | None]
+    # Only where two parties are on separate channels.
+    channel: Mapped[int | None]
     speaker_id: Mapped[int | None] = mapped_column(
         ForeignKey("speakers.id", ondelete="SET NULL"), index=True
     )
@@ -74,6 +80,16 @@ class Segment(Base):
 
     speaker: Mapped["Speaker | None"] = relationship(viewonly=True)
 
+    @hybrid_property
+    def awaits_english(self) -> bool:
+        """What it took over from a draft only fills in, unless a person has been at it."""
+        return not self.english or (self.english_kind == DRAFT_ENGLISH and not self.edited_by)
+
+    @awaits_english.inplace.expression
+    @classmethod
+    def _awaits_english(cls) -> ColumnElement[bool]:
+        return cls.english.is_(None) | (cls.english_kind == DRAFT_ENGLISH) & cls.edited_by.is_(None)
+
     @property
     def in_english(self) -> str:
         """Empty while it has none."""
@@ -90,7 +106,7 @@ class Segment(Base):
 
 
 def english_status(kind: str | None, verified_by: str | None) -> str | None:
-    """verified, machine, gist, or typed: by a person, where the models gave none."""
+    """verified, machine, gist, draft, or typed: by a person, where the models gave none."""
     return "verified" if verified_by else kind
 
 

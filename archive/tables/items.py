@@ -109,6 +109,11 @@ class Item(Base):
     duration_ms: Mapped[int]
     media: Mapped[dict[str, Any]]
     chosen_language: Mapped[str | None]
+    profile: Mapped[str] = mapped_column(default="balanced", server_default="balanced")
+    # Its own terms, or its batch's. The archive's are added to them.
+    glossary: Mapped[list[str]] = mapped_column(default=list, server_default="[]", deferred=True)
+    # By language, the model that transcribed it.
+    speech_models: Mapped[dict[str, Any]] = mapped_column(default=dict, server_default="{}")
     # By language: milliseconds of speech, or a document's characters.
     language_amounts: Mapped[dict[str, Any]] = mapped_column(default=dict)
     playback_file: Mapped[str | None]
@@ -125,6 +130,8 @@ class Item(Base):
     awaits_announcement: Mapped[bool] = flag()
     # The lexicon has changed since its names were looked up.
     awaits_lexicon: Mapped[bool] = flag(index=True)
+    # The stage from which an administrator has asked for it to be processed again, in its turn.
+    redo_from: Mapped[str | None] = mapped_column(index=True)
     # Counts the changes that the index must follow.
     revision: Mapped[int] = mapped_column(default=0)
 

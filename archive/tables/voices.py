@@ -45,6 +45,7 @@ class Speaker(Base):
     id: Mapped[int] = mapped_column(primary_key=True)
     item_id: Mapped[str] = part_of("items.id")
     number: Mapped[int]
+    channel: Mapped[int | None]
     # Each is start_ms, end_ms.
     turns: Mapped[list[list[Any]]]
     speech_ms: Mapped[int]

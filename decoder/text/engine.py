@@ -1,12 +1,12 @@
 import json
-import threading
 from pathlib import Path
 
 from decoder import cores
-from decoder.catalog import ANY_LANGUAGE, FOR_WRITING_ONLY, text_choices
+from decoder.catalog import ANY_LANGUAGE, FOR_WRITING_ONLY, SERVED_AS, text_choices
 from decoder.errors import NoModelError
 from decoder.protocol import TextTranslationRequest, Translation
 from decoder.settings import DecoderSettings
+from decoder.shelf import Shelf
 from decoder.store import ModelStore
 
 BEAM_SIZE = 2
@@ -50,11 +50,10 @@ class TextModel:
 class TextEngine:
     """Picks each language's text model, and loads it on first use."""
 
-    def __init__(self, settings: DecoderSettings) -> None:
+    def __init__(self, settings: DecoderSettings, shelf: Shelf) -> None:
         self._store = store = ModelStore(settings.cache_dir)
         self._hardware = settings.decoder_threads, settings.text_device
-        self._loaded: dict[str, TextModel] = {}
-        self._lock = threading.Lock()
+        self._shelf = shelf
         ready = {
             language: name
             for language, names in text_choices(settings).items()
@@ -65,16 +64,17 @@ class TextEngine:
         last_resorts = {code: name for code, name in ready.items() if name == FOR_WRITING_ONLY}
         own = {code: name for code, name in ready.items() if name != FOR_WRITING_ONLY}
         self.models = last_resorts | dict.fromkeys(known, general) | own
+        self._served_as = {a: b for a, b in SERVED_AS.items() if a not in own and b in self.models}
+        self.models |= {code: self.models[other] for code, other in self._served_as.items()}
 
     def translate(self, request: TextTranslationRequest) -> Translation:
         name = self.models.get(request.language)
         if name is None:
             raise NoModelError(f"No text model translates '{request.language}'.")
-        with self._lock:
-            if name not in self._loaded:
-                self._loaded[name] = TextModel(self._store.folder(name), *self._hardware)
-            with cores.turn():
-                texts = self._loaded[name].translate(request.language, request.texts)
+        model = self._shelf.get(name, lambda: TextModel(self._store.folder(name), *self._hardware))
+        with cores.turn():
+            language = self._served_as.get(request.language, request.language)
+            texts = model.translate(language, request.texts)
         return Translation(model=name, kind="machine", texts=[text or None for text in texts])
 
 

@@ -1,1 +1,1 @@
-"""Whisper as 8-bit ONNX Runtime graphs, decoded in one batch across all callers."""
+"""Whisper as 8-bit graphs of Haystack's own, decoded in one batch across all callers."""

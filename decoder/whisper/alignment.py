@@ -5,16 +5,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from decoder.protocol import Word
-from decoder.whisper.batcher import Hypothesis
+from decoder.speech.sentences import UNSPACED_LANGUAGES, monotonic_cuts
+from decoder.speech.window import FRAME_MS, Window
 from decoder.whisper.network import Floats, Memory
-from decoder.whisper.spec import FRAME_MS, HEAD_SIZE, WhisperSpec
-from decoder.whisper.window import Window
+from decoder.whisper.search import Hypothesis
+from decoder.whisper.spec import HEAD_SIZE, WhisperSpec
 
-UNSPACED_LANGUAGES = {"zh", "yue", "ja", "th", "lo", "my", "km", "bo"}
 OPEN_NUMBER_OR_NAME = re.compile(r"([A-Za-z]-?|[0-9][.,:]?)$")
 # How far a word may reach from where its tokens were heard; beyond that lies a pause.
 REACH_MS = 400
@@ -40,24 +39,6 @@ def attention(spec: WhisperSpec, memory: Memory, hypothesis: Hypothesis, frames:
         weights = np.exp(scores - scores.max(axis=1, keepdims=True))
         total += weights / weights.sum(axis=1, keepdims=True)
     return total / np.float32(len(spec.alignment_heads))
-
-
-def monotonic_cuts(gain: NDArray[np.floating], cut_bonus: NDArray[np.floating]) -> list[int]:
-    """Share the columns among the rows, in order, for the greatest total gain.
-
-    Row `i` gets the columns from `cuts[i]` up to `cuts[i + 1]`, which may be none. Each cut between
-    two rows earns the `cut_bonus` of its place.
-    """
-    rows, columns = gain.shape
-    running = np.pad(np.cumsum(gain, axis=1, dtype=np.float64), ((0, 0), (1, 0)))
-    best, entries = running[0], []
-    for row in range(1, rows):
-        entries.append(best + cut_bonus - running[row])
-        best = np.maximum.accumulate(entries[-1]) + running[row]
-    cuts = [columns]
-    for entry in reversed(entries):
-        cuts.append(int(entry[: cuts[-1] + 1].argmax()))
-    return [0, *reversed(cuts)]
 
 
 def token_runs(tokenizer: Tokenizer, tokens: list[int], language: str) -> list[TokenRun]:
@@ -115,18 +96,8 @@ class Alignment:
         join = window.offsets[piece + 1]
         if centre > join - QUIET_MS and self.starts[run.spoken_end] > join + QUIET_MS:
             piece += 1
-        return Word(
-            text=run.text,
-            start_ms=window.time_in(piece, start),
-            end_ms=window.time_in(piece, max(end, start + FRAME_MS)),
-            confidence=round(float(np.exp(logprobs[run.first : run.spoken_end]).mean()), 3),
-        )
-
-    def unheard(self, runs: list[TokenRun], duration_ms: int, min_ms: int) -> list[tuple[int, int]]:
-        """The stretches, at least `min_ms` long, that no word listened to."""
-        spoken = (self.centres[run.first : run.spoken_end] for run in runs)
-        marks = [0, *(centre for centres in spoken for centre in centres), duration_ms]
-        return [(first, end) for first, end in pairwise(marks) if end - first >= min_ms]
+        confidence = float(np.exp(logprobs[run.first : run.spoken_end]).mean())
+        return window.word(run.text, start, end, confidence, piece)
 
 
 def _median_frame(weights: Floats) -> int:

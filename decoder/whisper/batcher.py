@@ -2,7 +2,7 @@
 
 Each request runs in a thread of its own and hands its network work to the batcher's thread. A row
 that finishes is refilled at once, from any job, so the decoder's weights are read once for up to
-sixteen windows.
+fourteen windows.
 """
 
 import heapq
@@ -16,99 +16,81 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from decoder import cores
-from decoder.whisper.network import BATCH_ROWS, Floats, Memory, Network, Prediction
+from decoder.speech.engine import Ticket
+from decoder.whisper.network import ROWS, Memory, Network, Prediction
+from decoder.whisper.search import Hypothesis, Search
 
 T = TypeVar("T")
-# A window's place in its job puts it back, so a short upload overtakes a long one's backlog.
-DELAY_PER_RANK_S = 20
-MAX_DELAY_S = 300
 # How long it keeps the cores while other models wait. Theirs are shorter turns, so speech leads.
 TURN_S = 1
-LOOP_REPEATS = 4
-LOOP_MIN_TOKENS = 24
+MAX_WINDOWS = 14
+MAX_BEAM = 5
 
 
-@dataclass
-class Ticket:
-    """One request's place in the queue. Setting `abandoned` drops its remaining work."""
-
-    rank: int = 0
-    abandoned: bool = False
-    arrived: float = field(default_factory=time.monotonic)
-
-    @property
-    def due(self) -> float:
-        return self.arrived + min(self.rank * DELAY_PER_RANK_S, MAX_DELAY_S)
-
-
-@dataclass
-class Hypothesis:
-    tokens: list[int] = field(default_factory=list)
-    logprobs: list[float] = field(default_factory=list)
-    # One more than there are tokens: the last is the query that predicted the end.
-    queries: list[Floats] = field(default_factory=list)
-    complete: bool = True
-
-    def cut_loop(self) -> bool:
-        """If the tokens end in a phrase said over and over, keep its first saying alone."""
-        tokens = self.tokens
-        for period in range(1, len(tokens) // LOOP_REPEATS + 1):
-            length = max(period * LOOP_REPEATS, LOOP_MIN_TOKENS)
-            if length <= len(tokens) and tokens[-length:-period] == tokens[period - length :]:
-                keep = len(tokens) - length + period
-                del tokens[keep:], self.logprobs[keep:], self.queries[keep + 1 :]
-                return True
-        return False
-
-
-@dataclass
-class _Row:
+@dataclass(eq=False)
+class _Decoding:
     ticket: Ticket
     memory: Memory
     prompt: list[int]
-    hypothesis: Hypothesis = field(default_factory=Hypothesis)
+    search: Search
+    # The batch's row for each live hypothesis.
+    rows: list[int] = field(default_factory=list)
     future: Future[Hypothesis] = field(default_factory=Future)
 
 
 class Batcher:
+    """Its thread lives only while there is work, so dropping the batcher frees the network."""
+
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._wake = threading.Condition()
+        self._lock = threading.Lock()
+        self._is_serving = False
         self._chores: list[tuple[float, int, Ticket, Callable[[int], Any], Future[Any]]] = []
         self._order = itertools.count()
-        self._waiting: deque[_Row] = deque()
-        self._rows: list[_Row] = []
-        threading.Thread(target=self._serve, name="whisper", daemon=True).start()
+        self._waiting: deque[_Decoding] = deque()
+        self._running: list[_Decoding] = []
+        self._rows_used = 0
 
     def run(self, ticket: Ticket, chore: Callable[[int], T]) -> T:
         """Call `chore` alone on the network, passing it a row that it may use meanwhile."""
         future: Future[T] = Future()
-        with self._wake:
+        with self._lock:
             heapq.heappush(self._chores, (ticket.due, next(self._order), ticket, chore, future))
-            self._wake.notify()
+            self._wake()
         return future.result()
 
-    def decode(self, ticket: Ticket, memory: Memory, prompt: list[int]) -> Hypothesis:
-        row = _Row(ticket, memory, prompt)
-        with self._wake:
-            self._waiting.append(row)
-            self._wake.notify()
-        return row.future.result()
+    def decode(self, ticket: Ticket, memory: Memory, prompt: list[int], beam: int) -> Hypothesis:
+        spec = self._network.spec
+        search = Search(min(beam, MAX_BEAM), spec.end_token, spec.max_tokens - len(prompt))
+        decoding = _Decoding(ticket, memory, prompt, search)
+        with self._lock:
+            self._waiting.append(decoding)
+            self._wake()
+        return decoding.future.result()
+
+    def _wake(self) -> None:
+        if not self._is_serving:
+            self._is_serving = True
+            threading.Thread(target=self._serve, name="whisper", daemon=True).start()
 
     def _has_work(self) -> bool:
-        return bool(self._rows or self._waiting or self._chores)
+        return bool(self._running or self._waiting or self._chores)
 
     def _serve(self) -> None:
         while True:
-            with self._wake:
-                self._wake.wait_for(self._has_work)
             with cores.turn():
                 until = time.monotonic() + TURN_S
                 while self._has_work() and time.monotonic() < until:
                     self._do_next()
+            with self._lock:
+                if not self._has_work():
+                    self._is_serving = False
+                    return
 
     def _do_next(self) -> None:
-        has_room = len(self._rows) < BATCH_ROWS
+        # Each search is sure of its whole width, so that its result doesn't depend on the load.
+        promised = sum(each.search.width for each in self._running)
+        has_room = len(self._running) < MAX_WINDOWS and promised + MAX_BEAM <= ROWS
         try:
             if has_room and self._waiting:
                 self._admit(self._waiting.popleft())
@@ -117,58 +99,75 @@ class Batcher:
             else:
                 self._step()
         except Exception as error:  # noqa: BLE001 - raised again in each waiting request
-            while self._rows:
-                self._rows.pop().future.set_exception(error)
+            self._rows_used = 0
+            while self._running:
+                self._running.pop().future.set_exception(error)
 
     def _do_chore(self) -> None:
-        with self._wake:
+        with self._lock:
             _, _, ticket, chore, future = heapq.heappop(self._chores)
         if ticket.abandoned:
             future.set_exception(CancelledError())
             return
         try:
-            future.set_result(chore(len(self._rows)))
+            future.set_result(chore(self._rows_used))
         except Exception as error:  # noqa: BLE001 - raised again in the waiting request
             future.set_exception(error)
 
-    def _admit(self, row: _Row) -> None:
-        index = len(self._rows)
-        self._rows.append(row)
-        self._network.load(index, row.memory)
-        prediction = self._network.feed(range(index, index + 1), [row.prompt])
+    def _admit(self, decoding: _Decoding) -> None:
+        row, decoding.rows = self._rows_used, [self._rows_used]
+        self._rows_used += 1
+        self._running.append(decoding)
+        self._network.load(row, decoding.memory)
+        prediction = self._network.feed(range(row, row + 1), [decoding.prompt])
         # An empty transcript is for the no-speech test to decide, not for the first token.
-        prediction.text_logprobs[0, -1, self._network.spec.end_token] = -1e4
-        if self._advance(row, prediction, 0):
-            self._release(index)
+        prediction.text_logprobs[0, self._network.spec.end_token] = -1e4
+        self._advance(decoding, prediction, row)
+        self._close_gaps()
 
     def _step(self) -> None:
-        tokens = [row.hypothesis.tokens[-1:] for row in self._rows]
-        prediction = self._network.feed(range(len(tokens)), tokens)
-        for index in reversed(range(len(tokens))):
-            if self._advance(self._rows[index], prediction, index):
-                self._release(index)
+        fed = sorted(
+            (row, hypothesis.tokens[-1:])
+            for each in self._running
+            for row, hypothesis in zip(each.rows, each.search.live, strict=True)
+        )
+        prediction = self._network.feed(range(len(fed)), [token for _, token in fed])
+        for decoding in list(self._running):
+            self._advance(decoding, prediction, 0)
+        self._close_gaps()
 
-    def _advance(self, row: _Row, prediction: Prediction, index: int) -> bool:
-        """Take the likeliest next token, and say whether the row is finished."""
-        spec, hypothesis = self._network.spec, row.hypothesis
-        logprobs = prediction.text_logprobs[index, -1]
-        token = int(logprobs.argmax())
-        hypothesis.queries.append(prediction.alignment_queries[index, -1].copy())
-        if token == spec.end_token or row.ticket.abandoned:
-            return True
-        if len(row.prompt) + len(hypothesis.tokens) >= spec.max_tokens or hypothesis.cut_loop():
-            hypothesis.complete = False
-            return True
-        hypothesis.tokens.append(token)
-        hypothesis.logprobs.append(float(logprobs[token]))
-        return False
+    def _advance(self, decoding: _Decoding, prediction: Prediction, first_row: int) -> None:
+        search, rows, before = decoding.search, decoding.rows, decoding.search.live
+        parents = search.advance(
+            [prediction.text_logprobs[row - first_row] for row in rows],
+            [prediction.alignment_queries[row - first_row] for row in rows],
+        )
+        if search.result or decoding.ticket.abandoned:
+            self._running.remove(decoding)
+            if search.result:
+                decoding.future.set_result(search.result)
+            else:
+                decoding.future.set_exception(CancelledError())
+            return
+        childless = [place for place in range(len(rows)) if place not in parents]
+        decoding.rows = []
+        for parent in parents:
+            source = row = rows[parent]
+            if source in decoding.rows and childless:
+                shared = before[parent].shared_with(before[place := childless.pop()])
+                self._network.copy_text(source, row := rows[place], len(decoding.prompt) + shared)
+            elif source in decoding.rows:
+                self._network.copy(source, row := self._rows_used)
+                self._rows_used += 1
+            decoding.rows.append(row)
 
-    def _release(self, index: int) -> None:
-        row, last = self._rows[index], self._rows.pop()
-        if last is not row:
-            self._network.move(len(self._rows), index)
-            self._rows[index] = last
-        if row.ticket.abandoned:
-            row.future.set_exception(CancelledError())
-        else:
-            row.future.set_result(row.hypothesis)
+    def _close_gaps(self) -> None:
+        """The network is fed adjacent rows."""
+        used = {row for each in self._running for row in each.rows}
+        self._rows_used = len(used)
+        gaps = [row for row in range(len(used)) if row not in used]
+        for each in self._running:
+            for place, row in enumerate(each.rows):
+                if row >= len(used):
+                    each.rows[place] = gaps.pop()
+                    self._network.copy(row, each.rows[place])

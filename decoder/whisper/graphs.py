@@ -1,78 +1,74 @@
 """Whisper's network as three graphs: the encoder, the cross-attention memory, a decoder step."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from onnx import TensorProto
 
 from decoder.graph_builder import GELU_ZERO, GraphBuilder, Quantized, ints
+from decoder.whisper.rotation import Weights
 from decoder.whisper.spec import HEAD_SIZE, WhisperSpec
 
-Weights = Mapping[str, NDArray[Any]]
-FFT_SIZE = 400
-HOP = 160
+# A rotated and normalised value is hardly ever beyond 4.2.
+NORMED_SCALE = 4.2 / 127
 
 
 class WhisperGraph(GraphBuilder):
+    """Takes the weights as `rotation.rotated` gives them."""
+
     def __init__(self, spec: WhisperSpec, weights: Weights) -> None:
         super().__init__()
         self.spec = spec
         self.weights = weights
 
     def dense(self, x: Quantized, name: str) -> str:
-        return self.linear(x, self.weights[f"{name}.weight"], self.weights.get(f"{name}.bias"))
+        return self.linear(x, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
 
-    def norm(self, x: str, name: str) -> Quantized:
-        gain, bias = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        return self.quantize(self.op("LayerNormalization", x, gain, bias))
+    def norm(self, x: str) -> Quantized:
+        gain = np.ones(self.spec.width, np.float32)
+        x = self.op("LayerNormalization", x, gain, np.zeros_like(gain))
+        values = self.op("QuantizeLinear", x, np.float32(NORMED_SCALE), np.uint8(128))
+        return Quantized(values, NORMED_SCALE)
 
     def add_attended(self, x: str, attended: str, attention: str) -> str:
         return self.op("Add", x, self.dense(self.quantize(attended), f"{attention}.out_proj"))
 
     def feed_forward(self, x: str, layer: str) -> str:
-        normed = self.norm(x, f"{layer}.final_layer_norm")
-        hidden = self.op("Gelu", self.dense(normed, f"{layer}.fc1"))
+        hidden = self.op("Gelu", self.dense(self.norm(x), f"{layer}.fc1"))
         return self.op("Add", x, self.dense(self.quantize(hidden, GELU_ZERO), f"{layer}.fc2"))
 
 
 class EncoderGraph(WhisperGraph):
-    """Up to 30 s of samples in; the encoder's states out, in the 8 bits that they are used in."""
+    """A spectrogram in; the encoder's states out, in the 8 bits that they are used in.
 
-    def __init__(self, spec: WhisperSpec, weights: Weights, mel_filters: NDArray[Any]) -> None:
+    State `i` is made from frame `sources[i]`, as if that were at `positions[i]`. For each of the
+    window's 1,500 places, `stand_ins` says which state is attended to there.
+    """
+
+    def __init__(self, spec: WhisperSpec, weights: Weights) -> None:
         super().__init__(spec, weights)
-        x = self._log_mel(self.input("samples", np.float32, [1, 1, "samples"]), mel_filters)
+        x = self.input("mel", np.float32, [1, weights["encoder.conv1.weight"].shape[1], "hops"])
+        for name in ("sources", "positions"):
+            self.input(name, np.int64, ["frames"])
+        self.input("stand_ins", np.int64, ["keys"])
         for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
             kernel, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
             x = self.op("Gelu", self.op("Conv", x, kernel, bias, pads=[1, 1], strides=[stride]))
-        x = self.op("Transpose", x, perm=[0, 2, 1])
-        frames = self.op("Shape", x, start=1, end=2)
-        positions = self.op("Slice", weights["encoder.embed_positions.weight"], ints(0), frames)
-        x = self.op("Add", x, positions)
+        # With a third dimension, OpenVINO spends a third of its time changing layouts.
+        x = self.op("Transpose", self.op("Squeeze", x, ints(0)))
+        x = self.op("MatMul", self.op("Gather", x, "sources"), weights["encoder.rotation"])
+        x = self.op(
+            "Add", x, self.op("Gather", weights["encoder.embed_positions.weight"], "positions")
+        )
         for index in range(spec.encoder_layers):
-            layer = f"encoder.layers.{index}"
-            normed = self.norm(x, f"{layer}.self_attn_layer_norm")
+            layer, normed = f"encoder.layers.{index}", self.norm(x)
             qkv = [self.dense(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
-            attended = self.op("MultiHeadAttention", *qkv, num_heads=spec.heads)
+            qkv[1:] = [self.op("Gather", each, "stand_ins") for each in qkv[1:]]
+            batched = [self.op("Unsqueeze", each, ints(0)) for each in qkv]
+            attended = self.op("MultiHeadAttention", *batched, num_heads=spec.heads)
+            attended = self.op("Reshape", attended, ints(-1, spec.width))
             x = self.feed_forward(self.add_attended(x, attended, f"{layer}.self_attn"), layer)
-        states = self.norm(x, "encoder.layer_norm")
-        self.output("states", np.uint8, states.values)
-        self.output("scales", np.float32, states.scale)
-
-    def _log_mel(self, samples: str, mel_filters: NDArray[Any]) -> str:
-        basis = np.fft.rfft(np.diag(np.hanning(FFT_SIZE + 1)[:-1])).T
-        kernel = np.concatenate([basis.real, basis.imag]).astype(np.float32)[:, None]
-        # The shorter right edge leaves out the last frame, as Whisper's own front end does.
-        edges = ints(0, 0, FFT_SIZE // 2, 0, 0, FFT_SIZE // 2 - HOP)
-        padded = self.op("Pad", samples, edges, mode="reflect")
-        spectrum = self.op("Conv", padded, kernel, strides=[HOP])
-        filters = np.tile(mel_filters.T.astype(np.float32), 2)
-        mel = self.op("MatMul", filters, self.op("Mul", spectrum, spectrum))
-        log = self.op("Log", self.op("Max", mel, np.float32(1e-10)))
-        log = self.op("Div", log, np.float32(np.log(10)))
-        log = self.op("Max", log, self.op("Sub", self.op("ReduceMax", log), np.float32(8)))
-        return self.op("Div", self.op("Add", log, np.float32(4)), np.float32(4))
+        self.output("states", np.uint8, self.norm(x).values)
 
 
 class MemoryGraph(WhisperGraph):
@@ -83,16 +79,11 @@ class MemoryGraph(WhisperGraph):
 
     def __init__(self, spec: WhisperSpec, weights: Weights) -> None:
         super().__init__(spec, weights)
-        states = Quantized(
-            self.input("states", np.uint8, [1, "frames", spec.width]),
-            self.input("scales", np.float32, [1, "frames", 1]),
-        )
+        states = Quantized(self.input("states", np.uint8, ["frames", spec.width]), NORMED_SCALE)
         scales = []
         for index in range(spec.decoder_layers):
             for part in "kv":
                 x = self.dense(states, f"decoder.layers.{index}.encoder_attn.{part}_proj")
-                # The runtime reduces over frames much faster in two dimensions than in three.
-                x = self.op("Reshape", x, ints(-1, spec.width))
                 scales.append(self.op("Div", self.peak(x, 0), np.float32(127)))
                 x = self.op(
                     "QuantizeLinear", self.op("Div", x, scales[-1]), np.float32(1), np.int8(0)
@@ -130,22 +121,25 @@ class StepGraph(WhisperGraph):
             queries.append(query)
             x = self.feed_forward(self.add_attended(x, attended, f"{layer}.encoder_attn"), layer)
 
-        self._predict(self.norm(x, "decoder.layer_norm"), embedding)
-        by_head = self.op("Reshape", self.op("Concat", *queries, axis=2), ints(0, 0, -1, HEAD_SIZE))
+        self._predict(self.norm(self._last_step(x)))
+        by_layer = self._last_step(self.op("Concat", *queries, axis=2))
+        by_head = self.op("Reshape", by_layer, ints(0, -1, HEAD_SIZE))
         wanted = ints(*(layer * spec.heads + head for layer, head in spec.alignment_heads))
-        self.output("alignment_queries", np.float32, self.op("Gather", by_head, wanted, axis=2))
+        self.output("alignment_queries", np.float32, self.op("Gather", by_head, wanted, axis=1))
+
+    def _last_step(self, x: str) -> str:
+        return self.op("Gather", x, np.int64(-1), axis=1)
 
     def _qkv(self, x: str, layer: str) -> str:
         """One product for all three: at this size, each operator's own overhead counts."""
         names = [f"{layer}.self_attn.{part}_proj" for part in "qkv"]
-        no_bias = np.zeros(self.spec.width, np.float32)
         weight = np.concatenate([self.weights[f"{name}.weight"] for name in names])
-        bias = np.concatenate([self.weights.get(f"{name}.bias", no_bias) for name in names])
-        return self.linear(self.norm(x, f"{layer}.self_attn_layer_norm"), weight, bias)
+        bias = np.concatenate([self.weights[f"{name}.bias"] for name in names])
+        return self.linear(self.norm(x), weight, bias)
 
     def _attend_to_audio(self, x: str, index: int) -> tuple[str, str]:
         layer = f"decoder.layers.{index}"
-        normed = self.norm(x, f"{layer}.encoder_attn_layer_norm")
+        normed = self.norm(x)
         key_scale, value_scale = (
             self.op("Gather", "channel_scales", ints(2 * index + part), axis=1) for part in (0, 1)
         )
@@ -170,10 +164,11 @@ class StepGraph(WhisperGraph):
         after = tuple(f"{name}_after" for name in names)
         return self.op("GroupQueryAttention", *operands, also=after, **options)
 
-    def _predict(self, x: Quantized, embedding: NDArray[Any]) -> None:
-        text_tokens = self.spec.end_token + 1
-        banned = np.zeros(text_tokens, np.float32)
-        banned[[token for token in self.spec.suppressed_tokens if token < text_tokens]] = -1e4
-        logits = self.linear(x, embedding[:text_tokens], banned)
+    def _predict(self, x: Quantized) -> None:
+        weight, bias = (self.weights[f"decoder.logits.{part}"] for part in ("weight", "bias"))
+        text = slice(self.spec.end_token + 1)
+        special = slice(text.stop, self.spec.no_timestamps_token + 1)
+        banned = np.isin(np.arange(text.stop), self.spec.suppressed_tokens)
+        logits = self.linear(x, weight[text], np.where(banned, -1e4, bias[text]))
         self.output("text_logprobs", np.float32, self.op("LogSoftmax", logits, axis=-1))
-        self.output("special_logits", np.float32, self.linear(x, embedding[text_tokens:]))
+        self.output("special_logits", np.float32, self.linear(x, weight[special], bias[special]))

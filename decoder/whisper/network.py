@@ -1,5 +1,6 @@
 """Runs the converted graphs, and owns the batch's key and value caches."""
 
+import mmap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,30 +9,14 @@ from typing import Any
 import numpy as np
 import onnxruntime as ort
 from numpy.typing import NDArray
-from safetensors.numpy import load, save
 
-from decoder.sessions import open_session
-from decoder.whisper.spec import HEAD_SIZE, WINDOW_FRAMES, WINDOW_SAMPLES, WhisperSpec
+from decoder.sessions import Runtime, open_graph, open_session
+from decoder.whisper.features import EncoderInput
+from decoder.whisper.spec import HEAD_SIZE, WINDOW_FRAMES, WhisperSpec
 
 Floats = NDArray[np.float32]
-BATCH_ROWS = 16
-
-
-@dataclass(frozen=True)
-class Encoding:
-    states: NDArray[np.uint8]
-    scales: Floats
-
-    def to_bytes(self, model: str) -> bytes:
-        return save({f"{model}:states": self.states, f"{model}:scales": self.scales})
-
-    @classmethod
-    def from_bytes(cls, data: bytes, model: str) -> "Encoding | None":
-        """None if another model made it."""
-        arrays = load(data)
-        if f"{model}:states" not in arrays:
-            return None
-        return cls(arrays[f"{model}:states"], arrays[f"{model}:scales"])
+States = NDArray[np.uint8]
+ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -51,7 +36,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class Prediction:
-    """Each array starts with the axes rows and steps."""
+    """For each row, after the last token that it was fed."""
 
     text_logprobs: Floats
     special_logits: Floats
@@ -61,27 +46,27 @@ class Prediction:
 class Network:
     """Not thread-safe: one thread drives it."""
 
-    def __init__(self, folder: Path, threads: int) -> None:
+    def __init__(self, folder: Path, threads: int, runtime: Runtime) -> None:
         self.spec = spec = WhisperSpec.read(folder)
-        self._encoder = open_session(folder / "encoder.onnx", threads)
-        self._memory = open_session(folder / "memory.onnx", threads)
+        self._encoder = open_graph(folder / "encoder.onnx", threads, runtime)
+        self._memory = open_graph(folder / "memory.onnx", threads, runtime)
         self._step = open_session(folder / "step.onnx", threads)
-        shape = (2 * spec.decoder_layers, BATCH_ROWS, spec.heads)
+        shape = (2 * spec.decoder_layers, ROWS, spec.heads)
         self._audio = np.zeros((*shape, WINDOW_FRAMES, HEAD_SIZE), np.int8)
-        self._text = np.zeros((*shape, spec.max_tokens, HEAD_SIZE), np.float32)
-        self._scales = np.zeros((BATCH_ROWS, 2 * spec.decoder_layers, spec.width), np.float32)
-        self._frames = np.zeros(BATCH_ROWS, np.int32)
-        self._fed = np.zeros(BATCH_ROWS, np.int32)
+        # Most of this is never written. numpy would ask for huge pages, and so take all of it.
+        floats = int(np.prod(shape)) * spec.max_tokens * HEAD_SIZE
+        sparse = np.frombuffer(mmap.mmap(-1, 4 * floats, mmap.MAP_PRIVATE), np.float32)
+        self._text = sparse.reshape(*shape, spec.max_tokens, HEAD_SIZE)
+        self._scales = np.zeros((ROWS, 2 * spec.decoder_layers, spec.width), np.float32)
+        self._frames = np.zeros(ROWS, np.int32)
+        self._fed = np.zeros(ROWS, np.int32)
         self._caches: dict[range, dict[str, Any]] = {}
 
-    def encode(self, samples: Floats, padded_to: int = WINDOW_SAMPLES) -> Encoding:
-        padded = np.zeros((1, 1, padded_to), np.float32)
-        padded[0, 0, : len(samples)] = samples
-        return Encoding(*self._encoder.run(None, {"samples": padded}))
+    def encode(self, given: EncoderInput) -> States:
+        return np.asarray(self._encoder(given._asdict())[0])
 
-    def remember(self, encoding: Encoding) -> Memory:
-        inputs = {"states": encoding.states, "scales": encoding.scales}
-        *tensors, channel_scales = self._memory.run(None, inputs)
+    def remember(self, states: States) -> Memory:
+        *tensors, channel_scales = self._memory({"states": states})
         return Memory(tensors, channel_scales)
 
     def load(self, row: int, memory: Memory) -> None:
@@ -91,18 +76,24 @@ class Network:
         self._frames[row] = memory.frames
         self._fed[row] = 0
 
-    def move(self, source: int, target: int) -> None:
-        for cache, used in ((self._audio, self._frames[source]), (self._text, self._fed[source])):
-            for layer in cache:
-                layer[target, :, :used] = layer[source, :, :used]
+    def copy(self, source: int, target: int) -> None:
+        for layer in self._audio:
+            layer[target, :, : self._frames[source]] = layer[source, :, : self._frames[source]]
         for array in (self._scales, self._frames, self._fed):
             array[target] = array[source]
+        self.copy_text(source, target, 0)
+
+    def copy_text(self, source: int, target: int, shared_tokens: int) -> None:
+        """For rows that have the same memory, and start with the same tokens."""
+        differing = slice(shared_tokens, self._fed[source])
+        for layer in self._text:
+            layer[target, :, differing] = layer[source, :, differing]
 
     def first_logits(self, row: int, memory: Memory) -> Floats:
         """Whisper's opening verdict: a logit for each language, and last one for no speech."""
         spec = self.spec
         self.load(row, memory)
-        special = self.feed(range(row, row + 1), [[spec.start_token]]).special_logits[0, 0]
+        special = self.feed(range(row, row + 1), [[spec.start_token]]).special_logits[0]
         wanted = np.array([*spec.languages.values(), spec.no_speech_token])
         return np.asarray(special[wanted - spec.end_token - 1])
 

@@ -4,9 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-WINDOW_SAMPLES = 480_000
 WINDOW_FRAMES = 1500
-FRAME_MS = 20
 HEAD_SIZE = 64
 
 

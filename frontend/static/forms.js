@@ -49,7 +49,7 @@ function isChanged(field) {
 
 /** With data-only-changed, a field that was left alone isn't sent, so it can't undo a colleague's work. */
 export function valuesOf(form, submitter) {
-  const values = submitter?.name ? { [submitter.name]: submitter.value } : {};
+  const values = submitter?.name ? { [submitter.name]: "list" in submitter.dataset ? [submitter.value] : submitter.value } : {};
   for (const field of form.elements) {
     if (!field.name || field.matches("button, :disabled")) continue;
     if ("onlyChanged" in form.dataset && !isChanged(field)) continue;

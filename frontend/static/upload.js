@@ -61,6 +61,7 @@ class Card {
     }
     this.form.elements.title.value = draft.title;
     this.form.elements.recorded.value = draft.recorded?.replace("T", " ") ?? "";
+    this.part(".for-speech").hidden = !draft.media.audio;
     this.part(".duplicate").hidden = !draft.duplicate_of;
     this.part(".duplicate a").href = `/items/${draft.duplicate_of}`;
     this.enter("draft", "Uploaded");

@@ -59,6 +59,7 @@ OTHERS = {
     "es-water": ("es", "Los agricultores necesitan más agua para el verano."),
     "es-coffee": ("es", "El precio del café es muy alto este año."),
     "es-school": ("es", "Los niños van a la escuela todos los días por la mañana."),
+    "ko-capital": ("ko", "대한민국의 수도는 서울입니다. 감사합니다."),
 }
 
 

@@ -10,6 +10,7 @@ from decoder.catalog import MODELS
 from decoder.engines import Engines
 from decoder.fetch import fetch_models
 from decoder.settings import DecoderSettings
+from decoder.shelf import Shelf
 from decoder.voice.convert import convert_wespeaker
 from decoder.voice.wespeaker import WeSpeaker
 from tests.builders import clip
@@ -18,7 +19,7 @@ from tests.builders import clip
 @pytest.fixture(scope="module")
 def engines():
     fetch_models(DecoderSettings(), retry=False)
-    return Engines(DecoderSettings())
+    return Engines(DecoderSettings(), Shelf(3600))
 
 
 def test_the_eight_bit_meaning_model_agrees_with_transformers(engines):

@@ -3,6 +3,7 @@ import pytest
 from decoder.errors import NoModelError
 from decoder.protocol import TextTranslationRequest
 from decoder.settings import DecoderSettings
+from decoder.shelf import Shelf
 from decoder.store import ModelStore
 from decoder.text.convert import convert
 from decoder.text.engine import TextEngine, TextModel
@@ -36,7 +37,9 @@ def test_each_language_gets_the_best_model_that_is_here(tmp_path):
         store.fetch(name, convert)
     assert store.failure(str(tmp_path)), "a folder with no checkpoint in it"
     chosen = {"es": own, "zh": str(tmp_path), "*": general}
-    engine = TextEngine(DecoderSettings(cache_dir=tmp_path / "cache", text_models=chosen))
+    engine = TextEngine(
+        DecoderSettings(cache_dir=tmp_path / "cache", text_models=chosen), Shelf(60)
+    )
     asked = [TextTranslationRequest(language=code, texts=TEXTS) for code in ("es", "zh", "ps")]
     assert [engine.translate(request).model for request in asked] == [own, general, general]
     with pytest.raises(NoModelError, match="haw"):

@@ -1,13 +1,15 @@
 """Real recognition, from upload to search."""
 
+import json
 import os
 from itertools import pairwise
 
+import numpy as np
 import pytest
 
-from benchmarks.recordings import silence, write
+from benchmarks.recordings import RATE, over_telephone, read, silence, write
 from benchmarks.server import eventually
-from tests.builders import PICTURE, clip, made_by_ffmpeg, recording
+from tests.builders import KOREAN_KALDI, PICTURE, clip, made_by_ffmpeg, recording
 from workers.stage import SLOTS
 
 TUNE = "sin(2*PI*220*pow(1.122,floor(mod(3*t,7)))*t)"
@@ -117,8 +119,111 @@ def test_cancel_and_retry(server, tmp_path):
     assert len(server.segments(item_id)) == 1
 
 
-def test_a_language_that_no_model_knows_is_said_so(server, tmp_path):
+@pytest.mark.parametrize(
+    ("given", "name"), [("Cantonese", "Cantonese"), ("ps", "Pashto"), ("ku", "Kurdish")]
+)
+def test_a_language_that_no_model_knows_is_said_so(server, tmp_path, given, name):
     recording(tmp_path / "a.wav", "en-again")
-    item = server.finished(server.upload(tmp_path / "a.wav", language="Cantonese"))
-    assert item["status"] == "partial"
-    assert "doesn't know the language 'yue'" in server.stage(item["id"], "transcribe")["error"]
+    item = server.finished(server.upload(tmp_path / "a.wav", language=given))
+    assert (item["status"], server.segments(item["id"])) == ("partial", [])
+    assert f"No model here can transcribe {name}" in server.stage(item["id"], "transcribe")["error"]
+
+
+def test_two_parties_on_a_telephone_are_both_heard_once_where_they_overlap(server, tmp_path):
+    """Each channel also has the other's echo."""
+    recording(tmp_path / "left.wav", "john-train", 3, "john-garden")
+    [start] = recording(tmp_path / "right.wav", 4, "cori-winter", 6)
+    lines = [
+        over_telephone(tmp_path / f"{n}.wav", tmp_path / f"{n}8.wav") for n in ("left", "right")
+    ]
+    both = "amerge,pan=stereo|c0=c0+0.04*c1|c1=0.5*c1+0.02*c0"
+    arguments = "-i", lines[0], "-i", lines[1], "-filter_complex", both, "-c:a", "pcm_mulaw"
+    item = server.finished(server.upload(made_by_ffmpeg(tmp_path / "a.wav", *arguments)))
+    words = ("train", "coast", "winter", "village")
+    assert [len(spoken_at(server, item["id"], word)) for word in words] == [1] * 4
+    assert spoken_at(server, item["id"], "last") == [pytest.approx(start, abs=0.5)]
+    by_word = {
+        w: s["speaker"] for s in server.segments(item["id"]) for w in words if w in s["text"]
+    }
+    assert by_word["train"] == by_word["coast"] != by_word["winter"] == by_word["village"]
+
+
+def test_a_draft_is_replaced_by_the_voted_transcript(server, tmp_path):
+    starts = recording(tmp_path / "a.wav", "es-coffee", 1, "es-school")
+    item_id = server.upload(tmp_path / "a.wav", language="es", profile="Accurate", two_passes="yes")
+    drafted = eventually(lambda: server.segments(item_id))
+    item = server.finished(item_id)
+    voters = "openai/whisper-base + openai/whisper-tiny + openai/whisper-small"
+    assert {segment["model"] for segment in drafted} == {"openai/whisper-base"}
+    assert [(s["model"], s["english_kind"]) for s in server.segments(item_id)] == [
+        (voters, "machine")
+    ] * 2
+    assert spoken_at(server, item_id, "niños") == [pytest.approx(starts[1] + 0.3, abs=0.5)]
+    assert (item["status"], item["profile"]) == ("ready", "accurate")
+    assert "no profile 'best'" in server.send(tmp_path / "a.wav", profile="best").json()["detail"]
+
+
+def test_a_glossary_spells_a_name_and_is_put_nowhere_else(server, tmp_path):
+    """Unaided, the model writes Gomez and neighbor."""
+    recording(tmp_path / "a.wav", "john-budget", 1, "john-garden")
+    added = server.api.patch("/glossary", json={"add": ["Maria Gomes\r\nKandahar", " "]}).json()
+    item_id = server.upload(tmp_path / "a.wav", language="en", glossary="Zubaydah, Martech")
+    server.through(item_id, "transcribe")
+    left = server.api.patch("/glossary", json={"remove": added["results"]}).json()
+    text = " ".join(segment["text"] for segment in server.segments(item_id))
+    assert (added["results"], left["total"]) == (["Kandahar", "Maria Gomes"], 0)
+    assert text.startswith("Maria Gomes told") and "at the market" in text
+    assert not any(term in text for term in ("Kandahar", "Zubaydah", "Martech"))
+
+
+def test_dari_is_served_as_persian_and_a_kaldi_model_serves_its_language(server, tmp_path):
+    recording(tmp_path / "a.wav", 3, "ko-capital")
+    korean = server.finished(server.upload(tmp_path / "a.wav", language="ko"))
+    recording(tmp_path / "a.wav", "en-again")
+    dari = server.finished(server.upload(tmp_path / "a.wav", language="Dari"))
+    [segment, *_] = server.segments(korean["id"])
+    assert (segment["model"], segment["start"]) == (str(KOREAN_KALDI), pytest.approx(3, abs=0.5))
+    [quality] = dari["quality"]
+    assert (quality["language"], quality["model"]) == ("prs", "openai/whisper-small")
+    assert quality["rating"] == "unmeasured"
+    assert "Dari recognition" in server.api.get(f"{server.url}/items/{dari['id']}").text
+
+
+def test_captions_are_aligned_and_exported_with_corrections(server, tmp_path):
+    starts = recording(tmp_path / "a.wav", "john-train", 1, "cori-winter", 1, "john-garden")
+    late = (
+        "1\n00:00:09,000 --> 00:00:13,000\nThe night train quits its terminus at ten,\n"
+        "crosses two rivers, and reaches the coast.\n\n"
+        "2\n00:00:15,000 --> 00:00:19,000\nPrevious winter the snow closed the mountain road.\n"
+    )
+    files = {
+        "file": ("a.wav", (tmp_path / "a.wav").read_bytes()),
+        "captions": ("a.srt", late.encode("utf-16")),
+    }
+    item_id = server.api.post("/items", files=files, data={"language": "en"}).json()["id"]
+    assert server.finished(item_id)["status"] == "ready"
+    cues = server.get(f"/items/{item_id}/segments", kind="subtitle")["results"]
+    assert [cue["start"] for cue in cues] == pytest.approx(starts[:2], abs=0.5)
+    assert len(server.moments(item_id, "terminus")) == 1
+    garden = server.segments(item_id)[-1]
+    change = {"version": garden["version"], "text": "My neighbour grows tomatoes."}
+    server.api.patch(f"/items/{item_id}/segments/{garden['id']}", json=change).raise_for_status()
+
+    server.command("export-training", tmp_path / "set", "--test-share", "0.3")
+    listed = {file.parent: file.read_text().splitlines() for file in tmp_path.glob("set/*/*.jsonl")}
+    rows = [json.loads(line) | {"in": folder} for folder, own in listed.items() for line in own]
+    own = {row["text"]: row for row in rows if row["item"] == item_id}
+    assert own.keys() == {
+        "The night train",
+        "crosses two rivers, and reaches the coast",
+        "winter the snow closed the mountain road",
+        change["text"],
+    }
+    assert own["The night train"]["speaker"] == own[change["text"]]["speaker"]
+    assert len(listed) == 2
+    assert len({(row["speaker"], row["in"]) for row in rows}) == len(
+        {row["speaker"] for row in rows}
+    )
+    row = own["The night train"]
+    wanted = read(tmp_path / "a.wav")[round(row["start"] * RATE) : round(row["end"] * RATE)]
+    np.testing.assert_array_equal(read(row["in"] / row["file_name"]), wanted)

@@ -1,6 +1,7 @@
 """A recording's sound as mono samples on the player's clock."""
 
 from collections.abc import Generator
+from contextlib import closing
 
 import ffmpeg
 import numpy as np
@@ -8,15 +9,32 @@ from numpy.typing import NDArray
 
 from archive.media_info import MediaInfo
 from decoder.client import ACTIVITY_FRAME_SAMPLES, SAMPLE_RATE
+from workers.media.parties import one_party, party_levels
 from workers.media.tools import MediaError, MediaFile, source, time_limit_s
 
+Blocks = Generator[NDArray[np.int16], None, None]
 BLOCK_SAMPLES = 1024 * ACTIVITY_FRAME_SAMPLES
 # Fills a late start and every gap with silence; without it, all later words would come early.
 KEEP_CLOCK = "aresample=async=1:first_pts=0"
 
 
-def sound_blocks(file: MediaFile, info: MediaInfo) -> Generator[NDArray[np.int16], None, None]:
-    """Half a minute at a time. A file that ffmpeg gives up on near its end is read that far."""
+def sound_blocks(file: MediaFile, info: MediaInfo, channel: int | None = None) -> Blocks:
+    """Half a minute at a time: the channels mixed, or one of `info.speech_channels`."""
+    with closing(_channel_blocks(file, info)) as blocks:
+        for block in blocks:
+            yield _mono(block) if channel is None else one_party(block, channel, info.party_levels)
+
+
+def find_parties(file: MediaFile, info: MediaInfo) -> list[float]:
+    """The value for `info.party_levels`."""
+    if not info.audio or info.audio.channels != 2:
+        return []
+    with closing(_channel_blocks(file, info)) as blocks:
+        return party_levels(blocks)
+
+
+def _channel_blocks(file: MediaFile, info: MediaInfo) -> Blocks:
+    """Samples x channels. A file that ffmpeg gives up on near its end is read that far."""
     assert info.audio
     channels, media = min(info.audio.channels, 2), source()
     outputs = [
@@ -36,22 +54,21 @@ def sound_blocks(file: MediaFile, info: MediaInfo) -> Generator[NDArray[np.int16
             buffer += chunk
             bytes_left -= len(chunk)
             while len(buffer) >= block_bytes:
-                yield _mono(bytes(buffer[:block_bytes]), channels)
+                yield np.frombuffer(buffer[:block_bytes], np.int16).reshape(-1, channels)
                 del buffer[:block_bytes]
             if bytes_left < 0:
                 break
     except MediaError:
         if info.intact:
             raise
-    if len(buffer) >= channels * 2:
-        yield _mono(bytes(buffer[: len(buffer) - len(buffer) % (channels * 2)]), channels)
+    if count := len(buffer) // (channels * 2):
+        yield np.frombuffer(buffer, np.int16, count * channels).reshape(-1, channels)
 
 
-def _mono(pcm: bytes, channels: int) -> NDArray[np.int16]:
-    samples = np.frombuffer(pcm, np.int16)
-    if channels == 1:
-        return samples
-    left, right = samples[::2].astype(np.float32), samples[1::2].astype(np.float32)
+def _mono(block: NDArray[np.int16]) -> NDArray[np.int16]:
+    if block.shape[1] == 1:
+        return block[:, 0]
+    left, right = np.ascontiguousarray(block.T, np.float32)
     # Channels wired in opposite phase would cancel in a plain sum.
     total, difference = left + right, left - right
     is_inverted = np.abs(difference).sum() > 2 * np.abs(total).sum()

@@ -20,7 +20,7 @@ LANGUAGES = {
     **{"tg": "tgk", "mn": "mon", "el": "ell", "hy": "hye", "ka": "kat", "am": "amh", "ko": "kor"},
     **{"hi": "hin", "mr": "mar", "ne": "nep", "bn": "ben", "pa": "pan", "gu": "guj", "ta": "tam"},
     **{"te": "tel", "kn": "kan", "ml": "mal", "si": "sin", "th": "tha", "lo": "lao", "km": "khm"},
-    **{"my": "mya", "bo": "bod"},
+    **{"my": "mya", "bo": "bod", "prs": "fas"},
 }
 # Its errors differ from one size to the next, so each line is read at three and the words vote.
 HEIGHTS = (44, 36, 56)

@@ -4,18 +4,19 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import closing
+from itertools import chain
 
 from archive.errors import BadInputError, OutageError
-from archive.languages import ENGLISH
+from archive.languages import ENGLISH, language_name
 from archive.media_info import MediaInfo
 from archive.settings import Settings, reveal
 from archive.tables import Segment
 from decoder import client
-from workers.media.sound import sound_blocks
+from workers.media.sound import Blocks, find_parties, sound_blocks
 from workers.media.tools import MediaFile
 from workers.speech.packing import speech_windows
 from workers.speech.pipeline import WINDOWS_PER_DECODER
-from workers.stages.transcribe import spoken_segment
+from workers.speech.saving import spoken_segment
 from workers.stages.translate import ask_for_english, speech_text_models
 
 
@@ -42,28 +43,34 @@ def _sentences(
 ) -> list[Segment]:
     found, asked = [], []
     text_models = speech_text_models(decoder.capabilities().result())
-    for pieces, transcript in _transcripts(decoder, file, info, language):
+    info.party_levels = find_parties(file, info)
+    heard = (
+        _transcripts(decoder, sound_blocks(file, info, c), language) for c in info.speech_channels
+    )
+    for pieces, transcript in chain.from_iterable(heard):
         for passage in transcript.passages:
-            said = [spoken_segment("", w, passage.language, "") for w in passage.sentences]
+            if not passage.model:
+                raise BadInputError(
+                    f"No model here can transcribe {language_name(passage.language)}."
+                )
+            said = [spoken_segment("", words, passage) for words in passage.sentences]
             found += said
             if with_english and said and passage.language != ENGLISH:
-                sound = None if passage.language in text_models else _within(pieces, passage)
-                asked.append((said, ask_for_english(decoder, said, sound, 0, passage.encoding)))
+                sound = None if passage.language in text_models else passage.within(pieces)
+                asked.append(
+                    (said, ask_for_english(decoder, said, sound, encoding=passage.encoding))
+                )
     for said, future in asked:
         for segment, english in zip(said, future.result().texts, strict=True):
             segment.english = english
     return found
 
 
-def _within(pieces: list[client.Piece], passage: client.Passage) -> list[client.Piece]:
-    return [p.between(a, b) for a, b in passage.spans for p in pieces if p.start_ms <= a < p.end_ms]
-
-
 def _transcripts(
-    decoder: client.DecoderClient, file: MediaFile, info: MediaInfo, language: str | None
+    decoder: client.DecoderClient, blocks: Blocks, language: str | None
 ) -> Iterator[tuple[list[client.Piece], client.Transcript]]:
     flying: deque[tuple[list[client.Piece], Future[client.Transcript]]] = deque()
-    with closing(sound_blocks(file, info)) as blocks:
+    with closing(blocks):
         windows = speech_windows(blocks, lambda pcm: decoder.speech_activity(pcm).result())
         for rank, pieces in enumerate(windows):
             request = client.TranscribeRequest(pieces=pieces, rank=rank, language=language)

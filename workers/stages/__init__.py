@@ -2,6 +2,7 @@
 
 from archive.jobs import JobPlan
 from archive.media_info import MediaInfo
+from workers.stages.align import ALIGN
 from workers.stages.entities import ENTITIES
 from workers.stages.extract import EXTRACT
 from workers.stages.lexicon import LEXICON
@@ -13,23 +14,39 @@ from workers.stages.screen import SCREEN
 from workers.stages.shots import SHOTS
 from workers.stages.speakers import SPEAKERS
 from workers.stages.subtitles import SUBTITLES
-from workers.stages.transcribe import TRANSCRIBE
-from workers.stages.translate import TRANSLATE, TRANSLATE_SCREEN
+from workers.stages.transcribe import DRAFT, TRANSCRIBE
+from workers.stages.translate import (
+    TRANSLATE,
+    TRANSLATE_CAPTIONS,
+    TRANSLATE_DRAFT,
+    TRANSLATE_SCREEN,
+)
 from workers.stages.waveform import WAVEFORM
 
-_SOUND_AND_TEXT = (PROBE, EXTRACT, PLAYBACK, WAVEFORM, TRANSCRIBE, SPEAKERS, TRANSLATE)
+_FIRST_PASS = (DRAFT, TRANSLATE_DRAFT)
+_SOUND_AND_TEXT = (
+    PROBE,
+    EXTRACT,
+    PLAYBACK,
+    WAVEFORM,
+    *_FIRST_PASS,
+    TRANSCRIBE,
+    SPEAKERS,
+    TRANSLATE,
+)
 _PICTURE = (SHOTS, SUBTITLES, SCREEN, TRANSLATE_SCREEN)
-_ON_DEMAND = (REFRESH, LEXICON)
+_ON_DEMAND = (ALIGN, TRANSLATE_CAPTIONS, REFRESH, LEXICON)
 STAGES = {
     stage.name: stage for stage in (*_SOUND_AND_TEXT, *_PICTURE, ENTITIES, MEANING, *_ON_DEMAND)
 }
 QUEUE_OF = {name: stage.queue for name, stage in STAGES.items()}
-REFRESH_PLAN, LEXICON_PLAN = (JobPlan(s.name, s.queue, s.needs, s.after) for s in _ON_DEMAND)
+ALIGN_PLAN, REFRESH_PLAN, LEXICON_PLAN = ALIGN.plan, REFRESH.plan, LEXICON.plan
 
 
-def plan_jobs(info: MediaInfo) -> list[JobPlan]:
+def plan_jobs(info: MediaInfo, two_passes: bool = False) -> list[JobPlan]:
     """A stage waits only for those that apply to this file."""
-    stages = {name: stage for name, stage in STAGES.items() if stage.applies(info)}
+    wanted = (stage for stage in STAGES.values() if two_passes or stage not in _FIRST_PASS)
+    stages = {stage.name: stage for stage in wanted if stage.applies(info)}
 
     def planned(names: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(name for name in names if name in stages)

@@ -1,9 +1,13 @@
 """Reads the whole file for its true length, and says what is wrong with it."""
 
+from contextlib import suppress
+
 from archive.clock_text import clock_text
 from archive.tables import Item
 from workers.media.probe import check_duration
 from workers.media.scan import scan
+from workers.media.sound import find_parties
+from workers.media.tools import MediaError
 from workers.stage import MEDIA, Outcome, Stage, Task
 
 
@@ -28,6 +32,11 @@ def check_file(task: Task) -> Outcome:
     info.intact = not (found.cut_off or found.damaged)
     info.audio_is_continuous = found.audio_is_continuous
     info.duration_ms = found.duration_ms
+    # A sound track that can't be decoded is for the stages that need it to report.
+    with suppress(MediaError):
+        info.party_levels = find_parties(task.original, info)
+    if info.party_levels:
+        notices.append("Its two channels have different sound, so each is transcribed on its own.")
 
     def apply(item: Item) -> None:
         item.media, item.duration_ms = info.model_dump(), info.duration_ms

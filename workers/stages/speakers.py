@@ -19,7 +19,10 @@ def find_speakers(task: Task) -> Outcome:
         return Outcome()
     with task.archive.database.write() as db:
         match_speakers(db, task.item.id)
-    timeline = Timeline(speakers)
+    timelines = {
+        channel: Timeline([each for each in speakers if each.channel == channel] or speakers)
+        for channel in {None, *task.item.info.speech_channels}
+    }
     unplaced = select(Segment).where(
         Segment.item_id == task.item.id,
         Segment.kind == SegmentKind.SPEECH,
@@ -28,7 +31,9 @@ def find_speakers(task: Task) -> Outcome:
     while True:
         with task.saving(speakers[0].model) as (db, _):
             segments = db.scalars(unplaced.limit(SEGMENTS_PER_SAVE)).all()
-            db.add_all([part for each in segments for part in attribute(each, timeline)])
+            db.add_all(
+                [part for each in segments for part in attribute(each, timelines[each.channel])]
+            )
         if len(segments) < SEGMENTS_PER_SAVE:
             return Outcome()
 
@@ -46,18 +51,24 @@ def _new_speakers(task: Task) -> list[Speaker]:
     # The speech detector also fires on some music, of which the transcript is a better judge.
     if not has_words and transcribe == JobState.DONE:
         return []
-    listener = Listener(task.original, item.info, task.decoder, task.result, task.report)
+    listening = task.original, item.info, task.decoder, task.result, task.report
+    heard = [
+        (channel, found)
+        for channel in item.info.speech_channels
+        for found in Listener(*listening, channel).find_speakers()
+    ]
     speakers = [
         Speaker(
             item_id=item.id,
             number=number,
+            channel=channel,
             turns=found.turns,
             speech_ms=found.speech_ms,
             estimated_gender=found.gender,
             model=found.model,
             voiceprints=found.voiceprints,
         )
-        for number, found in enumerate(listener.find_speakers(), 1)
+        for number, (channel, found) in enumerate(sorted(heard, key=lambda e: e[1].turns[0]), 1)
     ]
     if speakers:
         with task.saving(speakers[0].model) as (db, _):

@@ -1,96 +1,165 @@
 """Speech to timed words, saved a window at a time."""
 
 from collections import Counter
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future
 from contextlib import closing
-from itertools import groupby
+from typing import cast
 
-from sqlalchemy.orm import Session
+from sqlalchemy import delete, func, select
 
-from archive.editing.rerun import corrected
-from archive.tables import Passage, Segment
+from archive.glossary import terms_for
+from archive.languages import language_name
+from archive.tables import Passage, PassageVectors
 from decoder import client
-from workers.media.sound import sound_blocks
 from workers.speech.encodings import Encodings
 from workers.speech.packing import speech_windows
 from workers.speech.pipeline import in_order
+from workers.speech.saving import drop_earlier_pass, save_passage, supersede
 from workers.stage import SPEECH, Outcome, Stage, Task
 
-Spans = list[tuple[int, int]]
+Pieces = list[client.Piece]
+Answers = Generator[tuple[Pieces, client.Transcript], None, None]
+# The large models' windows each hold a hundred megabytes or more while they wait.
+SECOND_PASS_WINDOWS = 8
 
 
-def transcribe(task: Task) -> Outcome:
-    item, encodings = task.item, Encodings(task.folder)
-    heard_ms = Counter[str](item.language_amounts)
-    with task.archive.database.read() as db:
-        earlier = db.scalars(corrected(item.id).where(Segment.passage_id.is_(None)))
-        kept = [(each.start_ms or 0, each.end_ms or 0) for each in earlier]
-    windows = speech_windows(
-        sound_blocks(task.original, item.info),
-        lambda pcm: task.result(task.decoder.speech_activity(pcm)),
-        from_ms=task.checkpoint.get("until_ms", 0),
-    )
+def transcribe(task: Task, profile: str = "") -> Outcome:
+    if not task.checkpoint:
+        with task.archive.database.read() as db:
+            last = db.scalar(select(func.max(Passage.id)).filter_by(item_id=task.item.id))
+        task.checkpoint, task.item.language_amounts = {"replaces": last or 0}, {}
+    hearing, channels = Hearing(task, profile or task.item.profile), task.item.info.speech_channels
+    for turn, channel in list(enumerate(channels))[task.checkpoint.get("turn", 0) :]:
+        is_begun = turn == task.checkpoint.get("turn", 0)
+        from_ms = task.checkpoint.get("until_ms", 0) if is_begun else 0
+        with closing(speech_windows(task.sound(channel), task.detect_speech, from_ms)) as windows:
+            for until_ms in hearing.saved(windows, channel, turn=turn):
+                task.report((turn + until_ms / task.item.duration_ms) / len(channels))
+    if last := task.checkpoint.get("replaces"):
+        with task.transaction() as (db, item, _):
+            drop_earlier_pass(db, item.id, last)
+            db.execute(delete(PassageVectors).filter_by(item_id=item.id))
+    return hearing.outcome()
 
-    def send(rank: int, pieces: list[client.Piece]) -> Future[client.Transcript]:
-        return task.decoder.transcribe(
-            client.TranscribeRequest(
-                pieces=pieces, rank=rank, language=item.chosen_language, heard_ms=heard_ms
-            )
+
+class Hearing:
+    """One run of a stage over some windows."""
+
+    def __init__(self, task: Task, profile: str) -> None:
+        self._task, self._profile = task, cast(client.Profile, profile)
+        self._heard_ms = Counter[str](task.item.language_amounts)
+        # By language; None where there was no model.
+        self._models: dict[str, str | None] = dict(task.checkpoint.get("by_language", {}))
+        with task.archive.database.read() as db:
+            self._glossary = terms_for(db, task.item.id)
+        if profile == "accurate":
+            task.result(task.decoder.prepare_accurate())
+
+    def saved(
+        self, windows: Iterable[Pieces], channel: int | None = None, **checkpoint: int
+    ) -> Generator[int, None, None]:
+        """Yields how far it has come, after each window."""
+        task, encodings = self._task, Encodings(self._task.folder)
+        checkpoint["replaces"] = task.checkpoint.get("replaces", 0)
+        with closing(self._answers(windows)) as answers:
+            for pieces, transcript in answers:
+                for passage in transcript.passages:
+                    self._models[passage.language] = passage.model
+                if task.item.chosen_language and None in self._models.values():
+                    raise client.NoModelError(self._lack())
+                found = [passage for passage in transcript.passages if passage.model]
+                names = ", ".join(dict.fromkeys(filter(None, self._models.values())))
+                place = {"until_ms": pieces[-1].end_ms, "by_language": dict(self._models)}
+                with task.saving(names, **place, **checkpoint) as (db, item):
+                    rows = [save_passage(db, item.id, channel, passage) for passage in found]
+                    supersede(db, item.id, checkpoint["replaces"], channel, rows)
+                    item.language_amounts = dict(self._heard_ms)
+                    item.speech_models = dict(self._models)
+                for row, passage in zip(rows, found, strict=True):
+                    if passage.encoding:
+                        encodings.put(row.id, passage.encoding)
+                yield pieces[-1].end_ms
+
+    def outcome(self) -> Outcome:
+        if None not in self._models.values():
+            return Outcome(None if self._heard_ms else "No speech was found.")
+        if not any(self._models.values()):
+            raise client.NoModelError(self._lack())
+        return Outcome(self._lack())
+
+    def _lack(self) -> str:
+        names = " or ".join(
+            language_name(code) for code, model in self._models.items() if not model
+        )
+        return (
+            f"No model here can transcribe {names}, so that speech is left blank. "
+            "An administrator can name one in HAYSTACK_SPEECH_MODELS."
         )
 
-    # The first words go alone, so that their language can steady the detection of the rest.
-    answers = in_order(
-        task, windows, send, may_run_ahead=lambda: bool(item.chosen_language or heard_ms)
-    )
-    with closing(windows), closing(answers):
-        for pieces, transcript in answers:
-            task.report(pieces[-1].end_ms / item.duration_ms)
-            with task.saving(transcript.model, until_ms=pieces[-1].end_ms) as (db, saved):
-                ids = [_save(db, item.id, p, transcript.model, kept) for p in transcript.passages]
+    def _answers(self, windows: Iterable[Pieces]) -> Answers:
+        with closing(self._first_pass(windows)) as first:
+            yield from self._second_pass(first) if self._profile == "accurate" else first
+
+    def _first_pass(self, windows: Iterable[Pieces]) -> Answers:
+        task, language, heard_ms = self._task, self._task.item.chosen_language, self._heard_ms
+        is_last = self._profile != "accurate"
+
+        def send(rank: int, pieces: Pieces) -> Future[client.Transcript]:
+            return task.decoder.transcribe(
+                client.TranscribeRequest(
+                    pieces=pieces,
+                    rank=rank,
+                    profile=self._profile if is_last else "balanced",
+                    language=language,
+                    heard_ms=heard_ms,
+                    glossary=self._glossary if is_last else [],
+                )
+            )
+
+        # The first words go alone, so that their language can steady the detection of the rest.
+        answers = in_order(task, windows, send, may_run_ahead=lambda: bool(language or heard_ms))
+        with closing(answers):
+            for pieces, transcript in answers:
                 for passage in transcript.passages:
                     heard_ms[passage.language] += sum(end - start for start, end in passage.spans)
-                saved.language_amounts = dict(heard_ms)
-            for passage_id, passage in zip(ids, transcript.passages, strict=True):
-                if passage.encoding:
-                    encodings.put(passage_id, passage.encoding)
-    return Outcome(None if heard_ms else "No speech was found.")
+                yield pieces, transcript
+
+    def _second_pass(self, first: Answers) -> Answers:
+        """The first pass gives it each stretch's language, what came before, and one vote."""
+        said_before: dict[str, str] = {}
+
+        def send(rank: int, heard: tuple[Pieces, client.Transcript]) -> Future[client.Transcript]:
+            pieces, earlier = heard[0], heard[1].passages
+            request = client.TranscribeRequest(
+                pieces=pieces,
+                rank=rank,
+                profile="accurate",
+                glossary=self._glossary,
+                earlier=[passage.model_copy(update={"encoding": None}) for passage in earlier],
+                context=said_before,
+            )
+            said_before.update((passage.language, passage.text) for passage in earlier)
+            return self._task.decoder.transcribe(request)
+
+        spoken = (heard for heard in first if heard[1].passages)
+        with closing(in_order(self._task, spoken, send, SECOND_PASS_WINDOWS)) as answers:
+            for (pieces, _), transcript in answers:
+                yield pieces, transcript
 
 
-def _save(db: Session, item_id: str, found: client.Passage, model: str, kept: Spans) -> int:
-    """Nothing is written over the corrected sentences that a rerun has kept."""
-
-    def is_free(word: client.Word) -> bool:
-        return not any(start <= (word.start_ms + word.end_ms) / 2 <= end for start, end in kept)
-
-    runs = (run for words in found.sentences for free, run in groupby(words, is_free) if free)
-    segments = [spoken_segment(item_id, list(run), found.language, model) for run in runs]
-    passage = Passage(
-        item_id=item_id, language=found.language, spans=found.spans, segments=segments
-    )
-    db.add(passage)
-    db.flush()
-    return passage.id
-
-
-def spoken_segment(item_id: str, words: list[client.Word], language: str, model: str) -> Segment:
-    text, placed = "", []
-    for word in words:
-        bare = word.text.strip()
-        text += f" {bare}" if text and word.text[0].isspace() else bare
-        placed.append(
-            [len(text) - len(bare), len(text), word.start_ms, word.end_ms, word.confidence]
-        )
-    return Segment(
-        item_id=item_id,
-        start_ms=words[0].start_ms,
-        end_ms=max(word.end_ms for word in words),
-        language=language,
-        text=text,
-        words=placed,
-        model=model,
-    )
-
-
+DRAFT = Stage(
+    "draft",
+    SPEECH,
+    lambda task: transcribe(task, "fast"),
+    needs=("probe",),
+    applies=lambda info: bool(info.audio),
+)
 TRANSCRIBE = Stage(
-    "transcribe", SPEECH, transcribe, needs=("probe",), applies=lambda info: bool(info.audio)
+    "transcribe",
+    SPEECH,
+    transcribe,
+    needs=("probe",),
+    after=("draft", "translate_draft"),
+    applies=lambda info: bool(info.audio),
 )

@@ -55,6 +55,9 @@ class LanguageGuesser:
         # The identifier treats overlapping pieces of words as separate evidence.
         damping = math.sqrt(len(text.encode()))
         ranked = _identifier().rank(text)
+        if "prs" in (self._chosen, *self._letters):
+            # The identifier takes Dari for Persian, so the uploader's word decides.
+            ranked = [("prs" if code == "fa" else code, score) for code, score in ranked]
         scores = {
             code: (score - ranked[0][1]) / damping
             + FIRST_CLASS_LEAD * (code in FIRST_CLASS)

@@ -21,7 +21,8 @@ SENTENCES_PER_REQUEST = 16
 LEAST_SHARE, LEAST_LETTERS = 0.1, 20
 
 
-def translate_writing(task: Task, kinds: Sequence[SegmentKind]) -> Outcome:
+def translate_writing(task: Task, kinds: Sequence[SegmentKind], is_needed: bool = True) -> Outcome:
+    """Unless its English `is_needed`, the lack of a model is only noted."""
     with task.archive.database.read() as db:
         own = select(Segment).where(Segment.item_id == task.item.id, Segment.kind.in_(kinds))
         segments = db.scalars(own.order_by(Segment.language, Segment.id)).all()
@@ -37,9 +38,8 @@ def translate_writing(task: Task, kinds: Sequence[SegmentKind]) -> Outcome:
         return untranslated_outcome(unanswered)
     languages = ", ".join(language_name(code) for code, count in lacking.most_common(4) if count)
     reason = f"There is no text model for {languages}, so that text has no English."
-    if lacking.total() < max(LEAST_LETTERS, LEAST_SHARE * sum(map(_letters, segments))) and len(
-        foreign
-    ) < len(segments):
+    is_little = lacking.total() < max(LEAST_LETTERS, LEAST_SHARE * sum(map(_letters, segments)))
+    if not is_needed or (is_little and len(foreign) < len(segments)):
         return Outcome(reason)
     raise client.NoModelError(
         f"{reason} The original can be searched. `haystack fetch` tries to get a model."
@@ -58,7 +58,7 @@ def save_english(
     models = list(dict.fromkeys([*task.checkpoint.get("models", []), translation.model]))
     with task.saving(", ".join(models), models=models, **checkpoint) as (db, _):
         # Someone may have written the English, or corrected the text, in the meantime.
-        lacking = select(Segment).where(Segment.id.in_(made), Segment.english.is_(None))
+        lacking = select(Segment).where(Segment.id.in_(made), Segment.awaits_english)
         for segment in db.scalars(lacking.options(defer(Segment.words))):
             text, segment.english = made[segment.id]
             segment.english_kind, segment.english_model = translation.kind, translation.model

@@ -30,13 +30,13 @@ class Timeline:
 def attribute(segment: Segment, timeline: Timeline) -> list[Segment]:
     """Return the new segments that were cut from its end. One that has English stays whole."""
     words, text, ids = segment.words, segment.text, timeline.speakers_of(segment)
-    cuts = [0] if segment.english or segment.edited_by else _cuts(words, ids)
+    cuts = [0] if not segment.awaits_english or segment.edited_by else _cuts(words, ids)
     parts = [segment]
     # Someone may be correcting it as it was.
     segment.version += len(cuts) > 1
     for first, end in pairwise([*cuts, len(words)]):
         if first:
-            same = ("item_id", "kind", "passage_id", "language", "model")
+            same = ("item_id", "kind", "passage_id", "channel", "language", "model")
             parts.append(Segment(**{name: getattr(segment, name) for name in same}))
         part, own, offset = parts[-1], words[first:end], words[first][0]
         lengths_ms = [word[3] - word[2] + 1 for word in own]

@@ -43,6 +43,7 @@ class Listener:
     decoder: DecoderClient
     wait: Callable[[Any], Any]
     report: Callable[[float], None] = lambda progress: None
+    channel: int | None = None
 
     def find_speakers(self) -> list[FoundSpeaker]:
         """In the order in which they first speak."""
@@ -71,7 +72,7 @@ class Listener:
     def _hear(self) -> tuple[NDArray[np.int64], list[Any]]:
         answers: list[Any] = []
         places, asked = [], None
-        with closing(sound_blocks(self.file, self.info)) as blocks:
+        with closing(sound_blocks(self.file, self.info, self.channel)) as blocks:
             runs = voice_windows(blocks, lambda pcm: self.wait(self.decoder.speech_activity(pcm)))
             for batch in _batches(runs):
                 for each in batch:
@@ -85,7 +86,7 @@ class Listener:
 
     def _voiceprints(self, chosen: list[list[list[int]]]) -> list[list[Voiceprint]]:
         """The sound is read again, as a long recording's doesn't fit in memory."""
-        with closing(sound_blocks(self.file, self.info)) as blocks:
+        with closing(sound_blocks(self.file, self.info, self.channel)) as blocks:
             sound = Rereader(blocks, [span for spans in chosen for span in spans])
             asked = [self.decoder.voiceprints([p.pcm for p in sound.take(each)]) for each in chosen]
         return [

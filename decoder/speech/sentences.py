@@ -4,11 +4,12 @@ import re
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from decoder.protocol import Word
-from decoder.whisper.alignment import TokenRun, monotonic_cuts
-from decoder.whisper.network import Floats
+from decoder.speech.engine import English
 
+UNSPACED_LANGUAGES = {"zh", "yue", "ja", "th", "lo", "my", "km", "bo"}
 SENTENCE_END = re.compile(r"[.!?。！？؟۔।…][\"'”’»」』)]*$")
 ABBREVIATION = re.compile(r"\s*(Mrs?|Ms|Dra?|Sra?|Srta|St|Prof|vs|(\w\.)*[A-Z])\.$")
 CLAUSE_END = re.compile(r"[,;:，、；：،؛]$")
@@ -51,15 +52,33 @@ def _shorten(words: list[Word]) -> list[list[Word]]:
     return _shorten(words[:cut]) + _shorten(words[cut:])
 
 
-def share_english(runs: list[TokenRun], heard: Floats, frame_cuts: list[int]) -> list[str]:
+def share_english(english: English, frame_cuts: list[int]) -> list[str]:
     """Give each source sentence the English words that listened to it, keeping their order.
 
     Languages order their words differently, so a cut at the English's own full stop is preferred.
     """
-    if not runs:
+    words, listened = english.words, english.listened
+    if not words:
         return [""] * (len(frame_cuts) - 1)
-    by_word = np.stack([heard[run.first : run.spoken_end].mean(axis=0) for run in runs])
-    gain = np.stack([by_word[:, first:end].sum(axis=1) for first, end in pairwise(frame_cuts)])
-    bonus = [1.0 if ends_sentence(r.text) else 0.4 * bool(CLAUSE_END.search(r.text)) for r in runs]
+    gain = np.stack([listened[:, first:end].sum(axis=1) for first, end in pairwise(frame_cuts)])
+    bonus = [1.0 if ends_sentence(word) else 0.4 * bool(CLAUSE_END.search(word)) for word in words]
     cuts = monotonic_cuts(gain, np.array([0.0, *bonus[:-1], 0.0]))
-    return ["".join(run.text for run in runs[first:end]).strip() for first, end in pairwise(cuts)]
+    return ["".join(words[first:end]).strip() for first, end in pairwise(cuts)]
+
+
+def monotonic_cuts(gain: NDArray[np.floating], cut_bonus: NDArray[np.floating]) -> list[int]:
+    """Share the columns among the rows, in order, for the greatest total gain.
+
+    Row `i` gets the columns from `cuts[i]` up to `cuts[i + 1]`, which may be none. Each cut between
+    two rows earns the `cut_bonus` of its place.
+    """
+    rows, columns = gain.shape
+    running = np.pad(np.cumsum(gain, axis=1, dtype=np.float64), ((0, 0), (1, 0)))
+    best, entries = running[0], []
+    for row in range(1, rows):
+        entries.append(best + cut_bonus - running[row])
+        best = np.maximum.accumulate(entries[-1]) + running[row]
+    cuts = [columns]
+    for entry in reversed(entries):
+        cuts.append(int(entry[: cuts[-1] + 1].argmax()))
+    return [0, *reversed(cuts)]

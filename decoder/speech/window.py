@@ -2,38 +2,39 @@
 
 from bisect import bisect_right
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from decoder.protocol import SAMPLES_PER_MS, WINDOW_MS, Piece
-from decoder.whisper.network import Floats
-from decoder.whisper.spec import FRAME_MS
+from decoder.protocol import Piece, Word
 
-# Whisper was trained on 30 s. It does as well on somewhat less, but loops on much less.
-UNPADDED_FROM_MS = 15_000
-SHORTEST_INPUT_MS = 22_000
-CLOSING_SILENCE_MS = 500
+FRAME_MS = 20
 
 
 class Window:
     """An offset counts milliseconds in the window; a time, in the recording."""
 
-    def __init__(self, pieces: list[Piece]) -> None:
-        self.pieces = pieces
+    def __init__(self, pieces: list[Piece], saved: bytes | None = None) -> None:
+        self.pieces, self.saved = pieces, saved
+        # By engine, what that needn't work out again for another pass.
+        self.encoded: dict[object, Any] = {}
         self.offsets = [0, *accumulate(piece.end_ms - piece.start_ms for piece in pieces)]
         self.duration_ms = self.offsets[-1]
         self.frames = max(1, self.duration_ms // FRAME_MS)
 
-    def samples(self) -> Floats:
-        pcm = b"".join(piece.pcm for piece in self.pieces)
-        return np.frombuffer(pcm, np.int16).astype(np.float32) / np.float32(32768)
+    def samples(self) -> NDArray[np.int16]:
+        return np.frombuffer(b"".join(piece.pcm for piece in self.pieces), np.int16)
 
-    @property
-    def shortened_samples(self) -> int:
-        """The least that the encoder can safely be given, silence included."""
-        enough_ms = max(self.duration_ms + CLOSING_SILENCE_MS, SHORTEST_INPUT_MS)
-        is_full_enough = self.duration_ms >= UNPADDED_FROM_MS
-        return min(enough_ms if is_full_enough else WINDOW_MS, WINDOW_MS) * SAMPLES_PER_MS
+    def word(self, text: str, first: int, end: int, confidence: float, piece: int = -1) -> Word:
+        """From its offsets. It is held within one piece: by default, the one with its middle."""
+        piece = self.piece_at((first + end) // 2) if piece < 0 else piece
+        return Word(
+            text=text,
+            start_ms=self.time_in(piece, first),
+            end_ms=self.time_in(piece, max(end, first + FRAME_MS)),
+            confidence=round(confidence, 3),
+        )
 
     def piece_at(self, offset: int) -> int:
         return min(bisect_right(self.offsets, offset), len(self.pieces)) - 1

@@ -1,0 +1,1 @@
+"""`haystack eval`: scores the recogniser on references. The benchmarks score with it too."""

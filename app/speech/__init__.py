@@ -1,0 +1,1 @@
+"""The glossary, captions, and which models serve."""

@@ -1,0 +1,1 @@
+"""Speech to words and to English, whichever engine runs the model."""
