@@ -57,7 +57,7 @@ def web(host: Host = LOOPBACK, port: Port = 8000) -> None:
 
 @cli.command()
 def worker(
-    queues: Annotated[str, typer.Option(help="Any of media, speech and index.")] = "",
+    queues: Annotated[str, typer.Option(help="Any of media, speech, live and index.")] = "",
     concurrency: Annotated[int | None, typer.Option(min=1, help="Jobs at once per queue.")] = None,
 ) -> None:
     """Run the full stack's workers, for all queues or some."""

@@ -15,6 +15,7 @@ from archive.access import Viewer
 from archive.errors import NotAllowedError
 from archive.store import Archive
 from workers.decoders import Embedder, MissingModels
+from workers.live.captions import QuickCaptions
 
 T = TypeVar("T")
 API = "/api/v1"
@@ -31,6 +32,10 @@ class Services:
     @cached_property
     def embed(self) -> Embedder:
         return Embedder(self.archive.settings)
+
+    @cached_property
+    def quick_captions(self) -> QuickCaptions:
+        return QuickCaptions(self.archive)
 
     @cached_property
     def missing_models(self) -> MissingModels:

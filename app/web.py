@@ -32,6 +32,9 @@ from app.search import api as search_api
 from app.search import pages as search_pages
 from app.search import saved as saved_searches
 from app.speech import captions, glossary
+from app.streams import api as stream_api
+from app.streams import microphone
+from app.streams import pages as stream_pages
 from app.uploads import api as upload_api
 from app.uploads import pages as upload_pages
 from app.uploads import tus
@@ -41,6 +44,7 @@ from app.voices import pages as voice_pages
 # A request is tried against each route in turn, so those that have to be quickest come first.
 FEATURES = (
     *(search_api, search_pages, saved_searches, lexicon_api, lexicon_pages),
+    *(stream_api, microphone, stream_pages),
     *(upload_api, upload_pages, tus, batch_api, batch_pages),
     *(item_api, item_files, item_findings, item_pages, trash, export_api),
     *(details, sentences, collections, voice_api, voice_pages, openai_audio, captions, glossary),
@@ -49,7 +53,8 @@ FEATURES = (
 )
 PROTECTIVE_HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+        "default-src 'self'; media-src 'self' blob:; "
+        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",

@@ -16,9 +16,9 @@ from sqlalchemy.orm import Session
 from archive.database import Clock
 from archive.errors import ConflictError
 from archive.outbox import mark_changed
-from archive.tables import Item, Job, JobState
+from archive.tables import Item, Job, JobState, LiveState
 
-ItemStatus = Literal["queued", "processing", "ready", "partial", "failed", "cancelled"]
+ItemStatus = Literal["recording", "queued", "processing", "ready", "partial", "failed", "cancelled"]
 ACTIVE = (JobState.QUEUED, JobState.RUNNING)
 MAX_ATTEMPTS = 4
 CRASH_SPREAD_S = 3
@@ -50,6 +50,8 @@ class Lease:
 
 
 def item_status(item: Item) -> ItemStatus:
+    if item.live_state:
+        return "recording" if item.live_state == LiveState.RECORDING else "processing"
     if all(job.state in (JobState.QUEUED, JobState.WAITING) for job in item.jobs):
         return "queued"
     if is_active(item):
@@ -73,7 +75,7 @@ def outcome(item: Item) -> ItemStatus:
 
 def schedule(db: Session, item: Item, plans: Sequence[JobPlan]) -> None:
     """Add the jobs that the item doesn't have yet."""
-    turn = time.time() + _backlog_ms(db, item) / 1000
+    turn = _turn(db, item)
     known = {job.stage: job.state for job in item.jobs}
     item.jobs += [
         Job(
@@ -90,6 +92,11 @@ def schedule(db: Session, item: Item, plans: Sequence[JobPlan]) -> None:
     _queue_unblocked(item)
 
 
+def _turn(db: Session, item: Item) -> float:
+    """What was on the air goes ahead of uploads."""
+    return 0 if item.live_state else time.time() + _backlog_ms(db, item) / 1000
+
+
 def _backlog_ms(db: Session, item: Item) -> int:
     """An item waits for its owner's unfinished items that are no longer than it, and for itself.
 
@@ -101,6 +108,7 @@ def _backlog_ms(db: Session, item: Item) -> int:
             Item.id.in_(unfinished),
             Item.owner_id == item.owner_id,
             ~Item.is_paused,
+            Item.live_state.is_(None),
             Item.duration_ms <= item.duration_ms,
         )
     ).one()
@@ -203,6 +211,7 @@ def requeue_abandoned(db: Session, everything: bool = False) -> None:
 
 
 def cancel(db: Session, item: Item) -> None:
+    check_is_whole(item)
     if not is_active(item):
         raise ConflictError("Nothing is being processed for this item.")
     for job in item.jobs:
@@ -239,7 +248,7 @@ def run_afresh(db: Session, item: Item, plans: Sequence[JobPlan]) -> None:
 
 def run_again(db: Session, item: Item, stages: Sequence[str], also_after: str = "") -> None:
     """Afresh, those of the stages that the item has."""
-    turn = time.time() + _backlog_ms(db, item) / 1000
+    turn = _turn(db, item)
     for job in item.jobs:
         if job.stage in stages:
             _release(job, JobState.WAITING)
@@ -258,8 +267,15 @@ def set_paused(item: Item, is_paused: bool) -> None:
             postpone(job, 0, None)
 
 
+def check_is_whole(item: Item) -> None:
+    if item.live_state:
+        raise ConflictError(
+            "This item is still being recorded. Wait for its hour's end, or stop its stream."
+        )
+
+
 def is_active(item: Item) -> bool:
-    return any(job.state in ACTIVE for job in item.jobs)
+    return item.live_state == LiveState.RECORDING or any(job.state in ACTIVE for job in item.jobs)
 
 
 def _release(job: Job, state: JobState) -> None:

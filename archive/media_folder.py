@@ -64,6 +64,10 @@ class MediaFolder:
     def folder(self, item_id: str) -> Path:
         return self.root / item_id[:2] / item_id
 
+    def microphone(self, stream_id: str) -> Path:
+        """Where a browser's sound waits for the recorder."""
+        return self.root / "microphones" / stream_id
+
     def original(self, item_id: str) -> Path:
         return self.folder(item_id) / ORIGINAL
 

@@ -47,6 +47,8 @@ TESSERACT = Program(
     "tesseract", ("tesseract 5.5.*",), r"(?s)\bara\b.*\bpus\b.*\burd\b", "--list-langs"
 )
 TOOLS = (FFMPEG, TESSERACT)
+# Only for SRT sources, and so fetched when the first is recorded.
+MEDIAMTX = Program("mediamtx", ("mediamtx 1.16.*",), r"v1\.16\.")
 # A database opens only under the major version that made it.
 POSTGRES = Program("postgres", ("postgresql 18.*",), r"\) 18\.", refuses_root=True)
 REDIS = Program("redis-server", ("redis-server 8.*",), r"v=([7-9]|\d\d)\.")

@@ -48,7 +48,11 @@ def select_items(db: Session, wanted: Selection) -> dict[str, str]:
     """By item, where its work starts again."""
     if wanted == Selection():
         raise BadInputError("Name a model or a language, or ask for the items that failed.")
-    query = select(Job.item_id, Job.stage, Job.model).join(Item).where(Item.trashed_at.is_(None))
+    query = (
+        select(Job.item_id, Job.stage, Job.model)
+        .join(Item)
+        .filter_by(trashed_at=None, live_state=None)
+    )
     if wanted.language:
         has_it = cast(Item.language_amounts, Text).contains(f'"{wanted.language}"')
         query = query.where(has_it | (Item.chosen_language == wanted.language))
@@ -78,7 +82,7 @@ def count_waiting(db: Session) -> int:
 
 def take_up_next(database: Database, plan: Callable[[MediaInfo], Sequence[jobs.JobPlan]]) -> None:
     """The newest first, and only while there is little else to do."""
-    busy = select(func.count(Job.item_id.distinct())).join(Item)
+    busy = select(func.count(Job.item_id.distinct())).join(Item).filter_by(live_state=None)
     with database.read() as db:
         if not count_waiting(db):
             return

@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     media_dir: Folder | None = None
     ffmpeg: Path | None = None
     tesseract: Path | None = None
+    mediamtx: Path | None = None
     postgres: Path | None = None
     redis_server: Path | None = None
     solr: Path | None = None
@@ -47,6 +48,9 @@ class Settings(BaseSettings):
     min_free_space: ByteSize = ByteSize(10**9)
     draft_hours: float = Field(default=24, gt=0)
     lease_seconds: float = Field(default=30, ge=3)
+
+    allow_private_urls: bool = False
+    stream_item_minutes: float = Field(default=60, ge=0.25, le=240)
 
     @model_validator(mode="after")
     def _names_all_services_or_none(self) -> Self:

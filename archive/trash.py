@@ -59,13 +59,18 @@ def purge(archive: Archive, viewer: Viewer, item_id: str, force: bool = False) -
                 "A collection cites this item, and would lose those clips. "
                 "Send force=true to purge it all the same."
             )
-        shaped_a_voice = any(speaker.is_confirmed for speaker in item.speakers)
-        mark_changed(db, item)
-        db.add(Removal(folder=item_id, due_at=time.time() + SECOND_REMOVAL_S))
-        db.execute(delete(Item).where(Item.id == item_id))
-        if shaped_a_voice:
-            match_speakers(db)
+        erase(db, item)
     archive.media.remove(item_id)
+
+
+def erase(db: Session, item: Item) -> None:
+    """Its rows now, and its folder soon. The caller holds the voices, and the item's lock."""
+    shaped_a_voice = any(speaker.is_confirmed for speaker in item.speakers)
+    mark_changed(db, item)
+    db.add(Removal(folder=item.id, due_at=time.time() + SECOND_REMOVAL_S))
+    db.execute(delete(Item).where(Item.id == item.id))
+    if shaped_a_voice:
+        match_speakers(db)
 
 
 def remove_due_folders(archive: Archive) -> None:

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from playwright.sync_api import Browser, Page, sync_playwright
+from playwright.sync_api import Browser, BrowserType, Page, sync_playwright
 
 from benchmarks.server import Server
 
@@ -30,11 +30,15 @@ PLAY_FROM = """async (seconds) => {
 }"""
 
 
+def launch(kind: BrowserType, *flags: str) -> Browser:
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    return kind.launch(executable_path=program, args=[*STAY_OFFLINE, *flags])
+
+
 @contextmanager
 def chromium() -> Iterator[Browser]:
-    program = shutil.which("chromium") or shutil.which("google-chrome")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=STAY_OFFLINE)
+        yield launch(playwright.chromium)
 
 
 def signed_in_page(browser: Browser, server: Server) -> Page:

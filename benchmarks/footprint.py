@@ -34,7 +34,7 @@ def peak_mb(server: Server, once: Path, minutes: float) -> float:
         item = server.finished(server.upload(file, language="en"), 4 * 3600)
     seconds = server.stage(item["id"], "transcribe")["seconds"]
     print(
-        f"{minutes:.0f} minutes: {item['status']}, transcribed in {seconds:.0f} s, {max(samples):.0f} MB",
+        f"{minutes:.0f} min: {item['status']}, heard in {seconds:.0f} s, {max(samples):.0f} MB",
         flush=True,
     )
     return max(samples)

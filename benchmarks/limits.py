@@ -64,9 +64,7 @@ def main() -> None:
         products / integer + attention / floating,
         best_s(lambda: network.encode(given)),
     )
-    print(
-        f"At most {integer / 1e12:.2f} T operations a second in 8 bits, {floating / 1e12:.2f} T in floats"
-    )
+    print(f"At most {integer / 1e12:.2f} T a second in 8 bits, {floating / 1e12:.2f} T in floats")
     print(f"Encoder: {took_s:.3f} s a window, {least_s / took_s:.0%} of the limit")
 
     memory = network.remember(network.encode(given))
@@ -77,9 +75,7 @@ def main() -> None:
     caches = 2 * spec.decoder_layers * spec.width * (WINDOW_FRAMES + 4 * TOKENS_SO_FAR)
     took_s, most = best_s(lambda: network.feed(range(ROWS), [[0]] * ROWS)), bytes_per_s()
     read = (weights + ROWS * caches) / took_s
-    print(
-        f"Decoder: {took_s * 1000:.1f} ms a step of {ROWS} windows, reading {read / 1e9:.0f} GB a second"
-    )
+    print(f"Decoder: {took_s * 1000:.1f} ms a step of {ROWS} windows, {read / 1e9:.0f} GB a second")
     print(f"That is {read / most:.0%} of the {most / 1e9:.0f} GB that the cores can read")
 
 

@@ -16,6 +16,7 @@ import psutil
 from pydantic import SecretStr
 
 from app.client.connection import Connection
+from app.evaluation.trial import all_segments
 from archive.settings import Settings
 
 T = TypeVar("T")
@@ -129,7 +130,7 @@ class Server:
         return stage
 
     def segments(self, item_id: str) -> list[Any]:
-        return list(self.get(f"/items/{item_id}/segments")["results"])
+        return all_segments(self.get, item_id)
 
     def moments(self, item_id: str, query: str) -> list[Any]:
         hits = self.get("/search", q=query, limit=1000, moments=1000)["results"]

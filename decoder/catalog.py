@@ -56,22 +56,27 @@ class SpeechChoices(NamedTuple):
     fast: list[SpeechModel]
     accurate: list[SpeechModel]
     by_language: dict[str, SpeechModel]
+    fast_by_language: dict[str, SpeechModel]
 
     @property
     def fetched_at_start(self) -> list[SpeechModel]:
-        return [*self.fast, *self.by_language.values()]
+        return [*self.fast, *self.by_language.values(), *self.fast_by_language.values()]
 
 
 def speech_choices(settings: DecoderSettings) -> SpeechChoices:
     def models(names: Iterable[str | None]) -> list[SpeechModel]:
         return [speech_model(name, settings) for name in names if name]
 
-    chosen, own = settings.speech_model, settings.speech_models
+    def by_language(names: dict[str, str]) -> dict[str, SpeechModel]:
+        return {code.lower(): speech_model(names[code], settings) for code in names if names[code]}
+
+    chosen = settings.speech_model
     return SpeechChoices(
         balanced=models([chosen] if chosen else SPEECH_ON_A_GPU if has_cuda() else SPEECH),
         fast=models([settings.fast_model or (None if chosen else FAST_SPEECH)]),
         accurate=models(settings.accurate_models or ACCURATE_SPEECH),
-        by_language={code.lower(): speech_model(own[code], settings) for code in own if own[code]},
+        by_language=by_language(settings.speech_models),
+        fast_by_language=by_language(settings.fast_models),
     )
 
 

@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from decoder.errors import DecoderDiedError, DecoderError, DecoderUnavailableError, NoModelError
 from decoder.protocol import (
     ACTIVITY_FRAME_SAMPLES,
+    LIVE_RANK,
     NO_MODEL_STATUS,
     SAMPLE_RATE,
     SAMPLES_PER_MS,
@@ -44,6 +45,7 @@ from decoder.protocol import (
 
 __all__ = [
     "ACTIVITY_FRAME_SAMPLES",
+    "LIVE_RANK",
     "SAMPLES_PER_MS",
     "SAMPLE_RATE",
     "WINDOW_MS",

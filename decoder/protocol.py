@@ -11,6 +11,8 @@ SAMPLES_PER_MS = SAMPLE_RATE // 1000
 ACTIVITY_FRAME_SAMPLES = 512
 WINDOW_MS = 30_000
 NO_MODEL_STATUS = 501
+# A window of this rank goes ahead of all others.
+LIVE_RANK = -1
 
 Profile = Literal["fast", "balanced", "accurate"]
 EnglishKind = Literal["machine", "gist"]

@@ -31,6 +31,7 @@ class DecoderSettings(BaseSettings):
     speech_model: str | None = None
     fast_model: str | None = None
     accurate_models: Annotated[list[str], NoDecode, BeforeValidator(_listed)] = []
+    fast_models: dict[str, str] = {}
     speech_models: dict[str, str] = {}
     voiceprint_model: str | None = None
     names_model: str | None = None

@@ -40,11 +40,12 @@ def stack(request):
 def server(stack, tmp_path_factory):
     """Real models, shared by many tests: each one uploads bytes of its own."""
     folder = tmp_path_factory.mktemp(stack)
-    models = {
+    chosen = {
+        "allow_private_urls": "true",
         "accurate_models": "openai/whisper-base, openai/whisper-tiny",
         "speech_models": json.dumps({"ko": f"vosk:{KOREAN_KALDI}"}),
     }
-    server = Server(folder, SERVE[stack], max_upload_size="20MB", **models).start()
+    server = Server(folder, SERVE[stack], max_upload_size="20MB", **chosen).start()
     yield server
     children = server.descendants()
     server.stop()

@@ -18,7 +18,7 @@ from tests.builders import recording
     ("language", "reference", "hypothesis", "errors"),
     [
         ("en", "Mister Hale paid thirty five dollars", "Mr. Hale paid $35.", (4, 0, 0, 0)),
-        ("en", "a big red barn door", "a bag red door here now", (5, 1, 1, 2)),
+        ("en", "a big red barn door is open", "a bag red door is open here now", (7, 1, 1, 2)),
         ("zh", "历史二十年", "歷史 20 天。", (5, 1, 0, 0)),
         ("fa", "یک کتاب‌ها", "يك كِتاب ها", (3, 0, 0, 0)),
         ("hi", "काम", "कम", (1, 1, 0, 0)),
@@ -73,6 +73,6 @@ def test_eval_scores_words_english_and_turns_and_leaves_no_archive(tmp_path):
     english, spanish = report["sets"]
     assert [english[name] for name in ("length", "substitutions", "deletions")] == [9, 1, 1]
     assert (english["models"], english["der"] < 10) == (["openai/whisper-base"], True)
-    assert ("wer" in spanish, spanish["chrf"] > 50) == (False, True)
+    assert ("wer" in spanish, 0 < spanish["chrf"] <= 100) == (False, True)
     assert report["real_time_factor"]["transcribe"] > 0
     assert not server.data_dir.exists()

@@ -19,7 +19,7 @@ from archive.errors import OutageError
 from archive.search.indexer import outbox_length
 from archive.settings import Settings, reveal
 from archive.store import Archive
-from workers.stage import SLOTS
+from workers.stage import SHORT_LANES, SLOTS
 
 INDEX = "index"
 QUEUE_SLOTS = SLOTS | {INDEX: 1}
@@ -66,7 +66,8 @@ class Doorbell:
         with self._archive.database.read() as db:
             work = jobs.runnable_counts(db) | {INDEX: min(1, outbox_length(db))}
         with _reaching_redis():
-            for queue, count in work.items():
+            for queue in (*QUEUE_SLOTS, *SHORT_LANES.values()):
+                count = work.get(queue, 0)
                 waiting = self._redis.llen(celery_queue(queue)) if count else 0
                 for _ in range(min(count, MAX_WAITING_MESSAGES) - waiting):
                     self._celery.send_task(TASK, [queue], queue=celery_queue(queue))

@@ -12,6 +12,7 @@ from archive.batches.progress import announce_finished
 from archive.languages import ENGLISH
 from archive.search.indexer import queue_differences
 from archive.store import Archive
+from archive.streams.items import delete_expired
 from archive.tables import Item, Job, Segment
 from workers.loops import Loop
 from workers.stages import LEXICON_PLAN, plan_jobs
@@ -20,6 +21,7 @@ from workers.stages.waveform import WAVEFORM
 
 log = logging.getLogger(__name__)
 SWEEP_EVERY_S = 2
+RETENTION_EVERY_S = 30
 NIGHTLY_AT_HOUR = 3
 LEXICON_JOBS = 20
 
@@ -90,6 +92,7 @@ def housekeeping(archive: Archive) -> Iterator[None]:
         Loop("The sweeper", lambda: sweep(archive), SWEEP_EVERY_S),
         Loop("The lexicon's follower", lambda: follow_lexicon(archive), 1),
         Loop("The reprocessor", lambda: reprocessing.take_up_next(archive.database, plan_jobs), 1),
+        Loop("Retention", lambda: delete_expired(archive), RETENTION_EVERY_S),
         Loop("The webhook sender", lambda: webhooks.deliver_next(archive.database), 1),
         Loop("The index check", lambda: nightly.run_if_due(time.time()), 60),
     ):

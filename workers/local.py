@@ -14,7 +14,7 @@ from workers.children import step_aside
 from workers.logs import configure_logging
 from workers.loops import Loop
 from workers.runner import Runner
-from workers.stage import SLOTS
+from workers.stage import SHORT_LANES, SLOTS
 
 POLL_S = 0.25
 FORKS = multiprocessing.get_context("forkserver")
@@ -56,14 +56,14 @@ class LocalPool(Loop):
     def __init__(self, archive: Archive) -> None:
         super().__init__("The pool", self._dispatch, POLL_S)
         self._archive = archive
-        lanes = SLOTS | {jobs.short_lane(queue): 1 for queue in SLOTS}
+        lanes = SLOTS | dict.fromkeys(SHORT_LANES.values(), 1)
         self._slots = {lane: [Slot() for _ in range(count)] for lane, count in lanes.items()}
 
     def _dispatch(self) -> None:
         with self._archive.database.read() as db:
             runnable = jobs.runnable_counts(db)
         for queue, count in runnable.items():
-            for slot in [slot for slot in self._slots[queue] if slot.is_free][:count]:
+            for slot in [slot for slot in self._slots.get(queue, []) if slot.is_free][:count]:
                 slot.run_next(queue).add_done_callback(self._after_job)
 
     def _after_job(self, job: Future[bool]) -> None:

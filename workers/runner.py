@@ -89,6 +89,8 @@ class Runner:
         try:
             outcome = self._stages[task.lease.stage].work(task)
             with task.transaction() as (db, item, job):
+                if outcome.again_in_s is not None:
+                    return jobs.postpone(job, outcome.again_in_s, None)
                 outcome.apply(item)
                 job.notice = outcome.notice
                 jobs.finish(db, item, job)

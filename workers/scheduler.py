@@ -9,7 +9,8 @@ from workers.housekeeping import housekeeping
 from workers.logs import configure_logging
 from workers.loops import Loop
 
-RING_EVERY_S = 1
+# Live speech waits for this each time.
+RING_EVERY_S = 0.4
 
 
 def run_scheduler(settings: Settings) -> None:

@@ -19,15 +19,18 @@ from archive import jobs
 from archive.media_info import MediaInfo
 from archive.outbox import mark_changed
 from archive.store import Archive
+from archive.streams.tape import Tape
 from archive.tables import Item, Job
-from decoder.client import DecoderClient
+from decoder.client import LIVE_RANK, SAMPLES_PER_MS, DecoderClient
 from workers.media.sound import Blocks, sound_blocks
 from workers.media.tools import MediaFile
 
 T = TypeVar("T")
-MEDIA, SPEECH = "media", "speech"
+MEDIA, SPEECH, LIVE = "media", "speech", "live"
 # Jobs at once in one worker. The speech queue has every stage that waits for the decoder.
-SLOTS = {MEDIA: max(3, (os.cpu_count() or 1) // 2), SPEECH: 4}
+SLOTS = {MEDIA: max(3, (os.cpu_count() or 1) // 2), SPEECH: 4, LIVE: 4}
+# By queue. Each has one more slot, which long items can't fill.
+SHORT_LANES = {queue: jobs.short_lane(queue) for queue in (MEDIA, SPEECH)}
 CHECK_EVERY_S = 0.25
 # A long recording becomes searchable as it goes, without being indexed again for every window.
 INDEX_EVERY_S = 30
@@ -35,10 +38,11 @@ INDEX_EVERY_S = 30
 
 @dataclass(frozen=True)
 class Outcome:
-    """`apply` runs in the transaction that ends the job."""
+    """`apply` runs in the transaction that ends the job. With `again_in_s`, it has not ended."""
 
     notice: str | None = None
     apply: Callable[[Item], None] = lambda item: None
+    again_in_s: float | None = None
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,15 @@ class Task:
         return MediaFile(self.archive.media.original(self.item.id), self.ffmpeg, self.check)
 
     def sound(self, channel: int | None) -> Blocks:
-        return sound_blocks(self.original, self.item.info, channel)
+        if self.item.live_state:
+            tape = Tape(self.folder)
+            yield np.memmap(tape.sound, np.int16, "r", shape=tape.length_ms * SAMPLES_PER_MS)
+        else:
+            yield from sound_blocks(self.original, self.item.info, channel)
+
+    def rank(self, window: int) -> int:
+        """A window's standing at the decoder."""
+        return LIVE_RANK if self.item.live_state else window
 
     def detect_speech(self, pcm: bytes) -> NDArray[np.float32]:
         return self.result(self.decoder.speech_activity(pcm))
@@ -128,6 +140,7 @@ class Task:
     @contextmanager
     def saving(self, model: str, **checkpoint: Any) -> Iterator[tuple[Session, Item]]:
         """Commit some results together with the place from which a later run would go on."""
+        checkpoint = self.checkpoint | checkpoint
         with self.transaction() as (db, item, job):
             yield db, item
             job.checkpoint, job.model, job.progress, job.attempt = (

@@ -16,10 +16,10 @@ from archive import audit
 from archive.database import Database
 
 log = logging.getLogger(__name__)
-VIEWED = re.compile(rf"(?:{API})?(/(?:items|collections|voices)/\w+)(?:/.*)?")
+VIEWED = re.compile(rf"(?:{API})?(/(?:items|collections|voices|live)/\w+)(?:/.*)?")
 # A list shows these for items that nobody opened.
 THUMBNAILS = re.compile(r"/poster$|/keyframes/")
-NO_CHANGE = re.compile(rf"/search/list|{API}/(search/many|alerts/.*|uploads/.*)")
+NO_CHANGE = re.compile(rf"/search/list|{API}/(search/many|alerts/.*|uploads/.*|microphones/.*)")
 # A player asks for the same file many times.
 SAME_VIEW_S = 600
 VIEWS_REMEMBERED = 100_000

@@ -19,7 +19,7 @@ GAPS = {
     "failed": "with a failed or cancelled stage",
     "without_english": "without English",
 }
-BUSY = ("queued", "processing")
+BUSY = ("recording", "queued", "processing")
 
 
 def progress_bar(*more_columns: str | ProgressColumn) -> Progress:

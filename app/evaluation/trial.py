@@ -3,7 +3,7 @@
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,6 +50,15 @@ def scratch_server(settings: dict[str, str]) -> Iterator[Connection]:
             yield Connection(Settings(data_dir=Path(scratch), url=None, token=None))
 
 
+def all_segments(get: Callable[..., Any], item_id: str) -> list[Any]:
+    segments: list[Any] = []
+    while True:
+        page = get(f"/items/{item_id}/segments", limit=PAGE, offset=len(segments))["results"]
+        segments += page
+        if len(page) < PAGE:
+            return segments
+
+
 def process(server: Connection, file: Path, **details: str) -> Result:
     """Alone, so that each stage's time is its own."""
     with file.open("rb") as content:
@@ -57,9 +66,7 @@ def process(server: Connection, file: Path, **details: str) -> Result:
     path = f"/items/{sent.json()['id']}"
     while (item := server.get(path))["status"] in BUSY:
         time.sleep(POLL_S)
-    segments: list[dict[str, Any]] = []
-    while page := server.get(f"{path}/segments", limit=PAGE, offset=len(segments))["results"]:
-        segments += page
+    segments = all_segments(server.get, item["id"])
     speakers = server.get(f"{path}/speakers", limit=PAGE)["results"]
     server.send("DELETE", path, params={"purge": True})
     return Result(

@@ -12,6 +12,7 @@ from app.exports.downloads import download
 from app.exports.formats import Format, exported
 from archive.access import readable_item
 from archive.errors import BadInputError, ConflictError
+from archive.jobs import check_is_whole
 from archive.spans import Span, place_text
 from workers.media.cutting import write_clip
 from workers.media.tools import MediaFile
@@ -55,6 +56,7 @@ def cut_clip(
     start_ms, end_ms = (ms or 0 for ms in Span.within(item, start, end, None)[:2])
     if not SHORTEST_CLIP_MS <= end_ms - start_ms <= LONGEST_CLIP_MS:
         raise BadInputError("A clip lasts from a tenth of a second to an hour.")
+    check_is_whole(item)
     if item.playback_file is None:
         raise ConflictError("A clip can be cut once the playback stage is done.")
     played = MediaFile(services.archive.media.folder(item.id) / item.playback_file, services.ffmpeg)

@@ -2,14 +2,17 @@
 
 from pathlib import Path
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
-from app.context import API, Number, ServicesDep, ViewerDep
+from app.context import API, Number, Offset, ServicesDep, ViewerDep
 from archive.access import readable_item
-from archive.errors import NotFoundError, OutageError
+from archive.errors import ConflictError, NotFoundError, OutageError
 from archive.items import key_frame_shot
+from archive.jobs import check_is_whole
 from archive.media_folder import POSTER, key_frame_name, scan_name
+from archive.streams.tape import Tape
+from workers.live.playing import as_fragmented_mp4, pieces_from
 
 router = APIRouter(prefix=f"{API}/items", tags=["Files"], default_response_class=FileResponse)
 
@@ -29,7 +32,8 @@ class MediaResponse(FileResponse):
 def download_original(services: ServicesDep, viewer: ViewerDep, item_id: str) -> FileResponse:
     """The bytes that were uploaded, under their first name."""
     with services.archive.database.read() as db:
-        name = readable_item(db, viewer, item_id).arrivals[0].filename
+        check_is_whole(item := readable_item(db, viewer, item_id))
+        name = item.arrivals[0].filename
     return MediaResponse(services.archive.media.original(item_id), "application/octet-stream", name)
 
 
@@ -38,10 +42,37 @@ def play(services: ServicesDep, viewer: ViewerDep, item_id: str) -> FileResponse
     """The original where browsers play it well, and otherwise the playback copy."""
     with services.archive.database.read() as db:
         item = readable_item(db, viewer, item_id)
+    check_is_whole(item)
     if item.playback_file is None:
         raise NotFoundError("The item's playback stage has not finished.")
     folder = services.archive.media.folder(item_id)
     return MediaResponse(folder / item.playback_file, item.playback_type)
+
+
+@router.get("/{item_id}/live", response_class=Response)
+def play_growing(
+    services: ServicesDep, viewer: ViewerDep, item_id: str, at_ms: Offset = 0
+) -> Response:
+    """A few seconds of an item that is being recorded, as fragmented MP4; or 204 if none are new.
+
+    `Haystack-Span` has their start, their end and the item's length, in milliseconds.
+    """
+    with services.archive.database.read() as db:
+        item = readable_item(db, viewer, item_id)
+    if not item.live_state:
+        raise ConflictError("This item is not being recorded. Ask for its playback.")
+    tape = Tape(services.archive.media.folder(item_id))
+    try:
+        data = tape.read_pieces(pieces) if (pieces := pieces_from(tape, at_ms)) else b""
+    except FileNotFoundError:
+        data = b""
+    if not data:
+        return Response(None, 204)
+    span = f"{pieces[0].start_ms} {pieces[-1].end_ms} {max(item.duration_ms, pieces[-1].end_ms)}"
+    headers = {"Haystack-Span": span, "Cache-Control": "no-store"}
+    return Response(
+        as_fragmented_mp4(services.ffmpeg, item.info, data), 200, headers, f"{item.kind}/mp4"
+    )
 
 
 @router.get("/{item_id}/poster")

@@ -76,7 +76,7 @@ def item_page(
             item=item,
             info=info,
             qualities=speech_quality(item),
-            facts=media_facts(info),
+            facts=media_facts(info.model_copy(update={"duration_ms": item.duration_ms})),
             lines=transcript_lines(db.scalars(query), spots, known_names(db, item.id)),
             reader=reader,
             shots=db.scalars(items.shots_of(item.id)).all(),

@@ -79,6 +79,9 @@ class ItemOut(BaseModel):
     version: int = Field(description="Of its details")
     paused: bool
     recorded: str | None
+    stream_id: str | None
+    started_at: datetime | None = Field(description="Of a stream's item: when second 0 was on air")
+    gaps: list[tuple[float, float]] = Field(description="When its source sent nothing")
     ingested_at: datetime
     size: int
     sha256: str
@@ -117,6 +120,9 @@ class ItemOut(BaseModel):
             version=item.version,
             paused=item.is_paused,
             recorded=item.recorded,
+            stream_id=item.stream_id,
+            started_at=instant(item.started_at) if item.started_at else None,
+            gaps=[(start / 1000, end / 1000) for start, end in item.gaps],
             ingested_at=instant(item.ingested_at),
             size=item.size,
             sha256=item.sha256,

@@ -7,11 +7,12 @@ from archive import conda, programs
 from archive.errors import BadInputError
 from archive.settings import Settings
 
-EVERY_PROGRAM = (*programs.TOOLS, *programs.SERVERS)
+ALWAYS = (*programs.TOOLS, programs.MEDIAMTX)
+EVERY_PROGRAM = (*ALWAYS, *programs.SERVERS)
 
 
 def fetch_all(settings: Settings, full_stack: bool, accurate: bool, bundle: Path | None) -> None:
-    for program in EVERY_PROGRAM if full_stack else programs.TOOLS:
+    for program in EVERY_PROGRAM if full_stack else ALWAYS:
         if bundle:
             conda.download(program, bundle / "programs" / program.folder_name)
         else:

@@ -14,13 +14,12 @@ from app.launch.supervisor import Supervised, answers
 from app.launch.web_server import BACKLOG, bind, serve_web, url_of
 from archive import programs
 from archive.errors import BadInputError, HaystackError
-from archive.jobs import short_lane
 from archive.settings import Settings, reveal
 from archive.store import Archive
 from workers.broker import QUEUE_SLOTS, Doorbell
 from workers.children import Child, python_module
 from workers.loops import Loop
-from workers.stage import SLOTS, SPEECH
+from workers.stage import LIVE, SHORT_LANES, SPEECH
 
 MIN_TOKEN_LENGTH = 16
 # The web process rings when it has news; all else is the scheduler's to notice.
@@ -58,9 +57,11 @@ def slots_for(queues: str, concurrency: int | None = None) -> dict[str, int]:
 
 def run_workers(settings: Settings, slots: dict[str, int]) -> None:
     require_services(settings)
-    if SPEECH in slots and not (settings.decoder_urls and reveal(settings.decoder_token)):
+    if slots.keys() & {SPEECH, LIVE} and not (
+        settings.decoder_urls and reveal(settings.decoder_token)
+    ):
         raise HaystackError(
-            "The speech queue needs HAYSTACK_DECODER_URLS and HAYSTACK_DECODER_TOKEN."
+            "The speech and live queues need HAYSTACK_DECODER_URLS and HAYSTACK_DECODER_TOKEN."
         )
     for program in programs.TOOLS:
         programs.require(program, settings)
@@ -72,15 +73,22 @@ def run_workers(settings: Settings, slots: dict[str, int]) -> None:
 
 def start_workers(slots: dict[str, int], environment: dict[str, str], running: ExitStack) -> None:
     """One Celery worker for each queue, so that none starves another, and one for short items."""
-    workers, short = [], [short_lane(queue) for queue in slots if queue in SLOTS]
+    workers, short = [], [SHORT_LANES[queue] for queue in slots if queue in SHORT_LANES]
     for queue, count in (slots | ({",".join(short): len(short)} if short else {})).items():
         command = python_module("workers.celery_worker", queue, str(count))
         # Celery's "cold" shutdown: its "warm" one would wait for hours of transcription.
         start = partial(Child, command, signal.SIGQUIT, env=environment, stdout=subprocess.DEVNULL)
         workers.append(running.enter_context(Supervised(f"The {queue} worker", start)))
+    if LIVE in slots:
+        workers.append(start_recorder(environment, running))
     # Each takes seconds to stop, so they are all asked before any is waited for.
     for worker in workers:
         running.callback(worker.ask_to_stop)
+
+
+def start_recorder(environment: dict[str, str], running: ExitStack) -> Supervised:
+    start = partial(Child, python_module("workers.live.recorder"), env=environment)
+    return running.enter_context(Supervised("The recorder", start))
 
 
 def run_decoder(settings: Settings, host: str, port: int) -> None:

@@ -61,6 +61,7 @@ def _start_local_pool(
     running.callback(archive.index.close)
     command = python_module("workers.local")
     running.enter_context(Supervised("The worker pool", lambda: Child(command, env=environment)))
+    parts.start_recorder(environment, running)
     running.enter_context(housekeeping(archive))
     indexer = Loop("The indexer", lambda: index_pending(archive), INDEX_POLL_S)
     return running.enter_context(indexer).wake

@@ -74,7 +74,7 @@ def _local_models() -> Finding:
 
 def _originals(archive: Archive) -> Iterator[Finding]:
     with archive.database.read() as db:
-        rows = db.execute(select(Item.id, Item.sha256)).all()
+        rows = db.execute(select(Item.id, Item.sha256).filter_by(live_state=None)).all()
     whole = 0
     for item_id, sha256 in rows:
         path = archive.media.original(item_id)

@@ -19,6 +19,7 @@ from app.context import (
     ViewerDep,
     instant,
 )
+from app.items.schemas import seconds
 from app.rendering import render
 from app.search.pages import Address
 from app.search.parameters import FILTER_PARAMETERS, SearchDep
@@ -47,6 +48,8 @@ class AlertOut(BaseModel):
     search: SavedOut
     item_id: str
     title: str
+    start: float | None = Field(description="In live speech, the second at which it was said")
+    url: str = Field(description="The page that plays it")
     raised_at: datetime
     read: bool
 
@@ -63,7 +66,8 @@ def _address(saved: SavedSearch) -> Address:
 def save_search(
     services: ServicesDep, viewer: ViewerDep, asked: SearchDep, name: str = ""
 ) -> SavedOut:
-    """Takes a search's parameters. Each new item that matches then raises one alert."""
+    """Takes a search's parameters. Each new item that matches then raises one alert, and so does
+    each sentence of live speech."""
     with services.archive.database.read() as db:
         searcher = Searcher(services.archive, db, viewer, asked, services.embed)
         searcher.page(0, 0, 0)
@@ -100,6 +104,9 @@ def list_alerts(
                 search=SavedOut.of(alert.search),
                 item_id=alert.item_id,
                 title=alert.item.title,
+                start=seconds(alert.start_ms),
+                url=f"/items/{alert.item_id}"
+                + ("" if alert.start_ms is None else f"?t={alert.start_ms / 1000}"),
                 raised_at=instant(alert.raised_at),
                 read=alert.is_read,
             )
@@ -134,7 +141,7 @@ def inbox_page(
                 (
                     each,
                     _address(each.search),
-                    alerts.hits_of(services.archive, db, each.search, [each.item_id], 2),
+                    alerts.hit_for(services.archive, db, each),
                 )
                 for each in shown
             ],

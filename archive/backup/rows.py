@@ -1,6 +1,6 @@
 """Copies the archive's rows from one database to another, of either kind."""
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import ColumnElement, Table, delete, func, insert, select, true
 from sqlalchemy.orm import Session
 
 from archive.accounts import CredentialKind
@@ -38,14 +38,9 @@ def copy_rows(source: Session, target: Session) -> None:
     """Replace what the target has."""
     tables = [table for table in Base.metadata.sorted_tables if table.name not in LEFT_OUT]
     for table in reversed(tables):
-        gone = delete(table)
-        # A running server's own token is of its installation too.
-        is_kept = Credential.kind == CredentialKind.LOCAL
-        target.execute(gone.where(~is_kept) if table is Credential.__table__ else gone)
+        target.execute(delete(table).where(_is_of_the_archive(table)))
     for table in tables:
-        wanted = select(table)
-        if table is Credential.__table__:
-            wanted = wanted.where(Credential.kind != CredentialKind.LOCAL)
+        wanted = select(table).where(_is_of_the_archive(table))
         rows = source.execute(wanted.execution_options(yield_per=BATCH_ROWS))
         for batch in rows.mappings().partitions():
             target.execute(insert(table), [dict(row) for row in batch])
@@ -53,3 +48,8 @@ def copy_rows(source: Session, target: Session) -> None:
         if counter is not None and target.get_bind().dialect.name == "postgresql":
             sequence = func.pg_get_serial_sequence(table.name, counter.name)
             target.execute(select(func.setval(sequence, func.coalesce(func.max(counter), 0) + 1)))
+
+
+def _is_of_the_archive(table: Table) -> ColumnElement[bool]:
+    """A running server's own token is of its installation too."""
+    return Credential.kind != CredentialKind.LOCAL if table is Credential.__table__ else true()

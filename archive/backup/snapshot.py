@@ -11,6 +11,7 @@ from archive.database import Database, sqlite_url
 from archive.errors import HaystackError
 from archive.media_folder import ORIGINAL, POSTER
 from archive.store import Archive
+from archive.streams.tape import Tape
 from archive.tables import Item
 
 
@@ -18,7 +19,7 @@ def take_snapshot(archive: Archive, repository: Repository, keep: int | None = N
     """Return a line that says what was done.
 
     The rows are read in one transaction. The files that they name never change afterwards, but for
-    going away when their item is deleted.
+    growing while their item is recorded, and going away when it is deleted.
     """
     archive.media.check_mounted()
     with repository.writing():
@@ -31,7 +32,8 @@ def take_snapshot(archive: Archive, repository: Repository, keep: int | None = N
             copy_rows(source, target)
         saver = _FileSaver(archive, repository)
         with copy.write() as db:
-            for item in db.scalars(select(Item)).all():
+            # Those that are being recorded come first, before their files are made into one.
+            for item in db.scalars(select(Item).order_by(Item.live_state.is_(None))).all():
                 if not saver.save(item):
                     db.execute(delete(Item).where(Item.id == item.id))
         copy.engine.dispose()
@@ -57,9 +59,11 @@ class _FileSaver:
         self.copied = 0
 
     def save(self, item: Item) -> bool:
-        """False if the item was deleted meanwhile."""
+        """False if the item was deleted meanwhile, or was made whole: the next snapshot has it."""
         names = {ORIGINAL, item.playback_file or ORIGINAL, POSTER if item.has_poster else ORIGINAL}
         names |= {picture.name for picture in self._archive.media.folder(item.id).glob("*-*.jpg")}
+        if item.live_state:
+            names = {file.name for file in Tape(self._archive.media.folder(item.id)).files()}
         saved = {}
         for name in sorted(names):
             path = self._archive.media.folder(item.id) / name
@@ -67,9 +71,11 @@ class _FileSaver:
                 saved[name] = self._save_file(item, path)
             except FileNotFoundError:
                 with self._archive.database.read() as db:
-                    if db.get(Item, item.id) is None:
+                    if item.live_state or db.get(Item, item.id) is None:
                         return False
                 self.faults.append(f"  {path}")
+        if not saved and item.live_state:
+            return False
         if ORIGINAL in saved and saved[ORIGINAL].sha256 != item.sha256:
             self.faults.append(f"  {self._archive.media.original(item.id)}")
         self.items[item.id] = saved

@@ -21,6 +21,7 @@ def corrected(item_id: str) -> Select[Segment]:
 
 def rerun(db: Session, item: Item, language: str | None, plans: Sequence[jobs.JobPlan]) -> None:
     """A document's sentences have no place but their order, so a corrected page is kept whole."""
+    jobs.check_is_whole(item)
     if not (item.info.audio or item.info.is_document):
         raise ConflictError("This video has no sound, so there is nothing to transcribe.")
     is_own = (Segment.item_id == item.id) & Segment.kind.in_(MAIN_TEXT)

@@ -1,8 +1,10 @@
 """Saved searches, and the alerts that they raise for new items."""
 
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 from sqlalchemy import Select, func, select
@@ -17,10 +19,13 @@ from archive.search.request import Search
 from archive.search.results import Searcher
 from archive.search.vectors import Probe
 from archive.store import Archive
-from archive.tables import Alert, Item, SavedSearch
+from archive.tables import Alert, Item, SavedSearch, SegmentKind
 from archive.webhooks import announce
 
 MAX_SAVED = 1000
+EVERY_MOMENT = 10_000
+# Live speech is heard twice, and the second time a sentence may start elsewhere.
+SAME_BEFORE_MS, SAME_AFTER_MS = 4000, 12_000
 # An alert interrupts someone, so it takes a closer passage than a search does.
 ALERTING_FROM = 0.45
 
@@ -83,23 +88,60 @@ def hits_of(
 
 
 def raise_alerts(archive: Archive, indexed: Sequence[Item]) -> None:
-    """An item is judged when its stages have ended: until then, what it lacks may yet come."""
+    """An item is judged when its stages have ended: until then, what it lacks may yet come.
+
+    Live speech can't wait for that, so there each sentence is judged as it comes.
+    """
     settled = [item for item in indexed if not is_active(item)]
-    due = []
+    live = {item.id: item for item in indexed if item.live_state}
+    due: list[tuple[int, str, int | None]] = []
     with archive.database.read() as db:
-        pairs = select(Alert.search_id, Alert.item_id).where(
-            Alert.item_id.in_([item.id for item in settled])
-        )
-        raised = set(map(tuple, db.execute(pairs)))
-        for saved in db.scalars(select(SavedSearch)).all() if settled else ():
+        raised = defaultdict[tuple[int, str], list[int]](list)
+        earlier = select(Alert.search_id, Alert.item_id, Alert.start_ms)
+        for search_id, item_id, ms in db.execute(
+            earlier.where(Alert.item_id.in_([i.id for i in indexed]))
+        ):
+            raised[search_id, item_id].append(ms or 0)
+        for saved in db.scalars(select(SavedSearch)).all() if settled or live else ():
             new = [i.id for i in settled if i.ingested_at > saved.saved_at]
             if new := [item_id for item_id in new if (saved.id, item_id) not in raised]:
-                due += [(saved.id, hit.item_id) for hit in hits_of(archive, db, saved, new, 0)]
+                due += [
+                    (saved.id, hit.item_id, None) for hit in hits_of(archive, db, saved, new, 0)
+                ]
+            for hit in hits_of(archive, db, saved, list(live), EVERY_MOMENT) if live else ():
+                saved_ms = (saved.saved_at - (live[hit.item_id].started_at or 0)) * 1000
+                starts = _new_moments(hit, saved_ms, raised.get((saved.id, hit.item_id), []))
+                due += [(saved.id, hit.item_id, start_ms) for start_ms in starts]
     if due:
         with archive.database.write() as db:
-            for search_id, item_id in due:
+            for search_id, item_id, start_ms in due:
                 if (search := db.get(SavedSearch, search_id)) and db.get(Item, item_id):
                     ids = {"search_id": search_id, "item_id": item_id}
-                    db.add(alert := Alert(**ids, raised_at=time.time()))
+                    db.add(alert := Alert(**ids, start_ms=start_ms, raised_at=time.time()))
                     db.flush()
-                    announce(db, "alert.raised", id=alert.id, user=search.user.name, **ids)
+                    at = {} if start_ms is None else {"start": start_ms / 1000}
+                    announce(db, "alert.raised", id=alert.id, user=search.user.name, **ids, **at)
+
+
+def _new_moments(hit: Hit, saved_ms: float, alerted_ms: list[int]) -> list[int]:
+    """One for each sentence that was said since the search was saved, and has had no alert."""
+    firsts: dict[int, int] = {}
+    for moment in sorted(hit.moments, key=lambda each: each.start_ms or 0):
+        if moment.sentence and moment.sentence.kind == SegmentKind.SPEECH:
+            firsts.setdefault(moment.sentence.id, moment.start_ms or 0)
+    new: list[int] = []
+    for ms in firsts.values():
+        is_known = any(ms - SAME_BEFORE_MS < at < ms + SAME_AFTER_MS for at in [*alerted_ms, *new])
+        if ms >= saved_ms and not is_known:
+            new.append(ms)
+    return new
+
+
+def hit_for(archive: Archive, db: Session, alert: Alert) -> Hit | None:
+    """With its first moments; or if one sentence raised the alert, with that."""
+    if (at_ms := alert.start_ms) is None:
+        return next(iter(hits_of(archive, db, alert.search, [alert.item_id], 2)), None)
+    for hit in hits_of(archive, db, alert.search, [alert.item_id], EVERY_MOMENT):
+        timed = [m for m in hit.moments if m.sentence and m.start_ms is not None]
+        return replace(hit, moments=sorted(timed, key=lambda m: abs((m.start_ms or 0) - at_ms))[:1])
+    return None

@@ -14,11 +14,12 @@ from archive.tables.findings import (
     english_status,
 )
 from archive.tables.intake import Batch, BatchEntry, Draft, Removal, Upload
-from archive.tables.items import Arrival, Item, Job, JobState, OutboxEntry, Reader
+from archive.tables.items import Arrival, Item, Job, JobState, LiveState, OutboxEntry, Reader
 from archive.tables.lexicon import LexiconDump, OwnPair
 from archive.tables.notices import Alert, Delivery, SavedSearch, Webhook
 from archive.tables.people import AuditEvent, Credential, User
 from archive.tables.speech import Captions, GlossaryTerm
+from archive.tables.streams import Stream
 from archive.tables.voices import Rejection, Speaker, Voice, Voiceprint, shown_name
 from archive.tables.workbench import Clip, Collection, Edit
 
@@ -42,6 +43,7 @@ __all__ = [
     "Job",
     "JobState",
     "LexiconDump",
+    "LiveState",
     "Mention",
     "Milestone",
     "OutboxEntry",
@@ -57,6 +59,7 @@ __all__ = [
     "Shot",
     "Speaker",
     "StoredTermMap",
+    "Stream",
     "Upload",
     "User",
     "Voice",

@@ -94,6 +94,12 @@ class OutboxEntry(Base):
     is_change: Mapped[bool] = mapped_column(default=True)
 
 
+class LiveState(StrEnum):
+    RECORDING = "recording"
+    # Its hour is over, but it is not yet one file.
+    CLOSED = "closed"
+
+
 class Item(Base):
     __tablename__ = "items"
 
@@ -132,6 +138,12 @@ class Item(Base):
     awaits_lexicon: Mapped[bool] = flag(index=True)
     # The stage from which an administrator has asked for it to be processed again, in its turn.
     redo_from: Mapped[str | None] = mapped_column(index=True)
+    # Of a stream's item. The stream may be gone; `started_at` is when its first moment was on air.
+    stream_id: Mapped[str | None] = mapped_column(index=True)
+    started_at: Mapped[float | None]
+    live_state: Mapped[str | None] = mapped_column(index=True)
+    # Each is the start_ms and end_ms of a time in which its source sent nothing.
+    gaps: Mapped[list[list[Any]]] = mapped_column(default=list, server_default="[]")
     # Counts the changes that the index must follow.
     revision: Mapped[int] = mapped_column(default=0)
 

@@ -31,11 +31,13 @@ class Alert(Base):
     """A new item matched a saved search. The row stays once read, so that it is raised once."""
 
     __tablename__ = "alerts"
-    __table_args__ = (UniqueConstraint("search_id", "item_id"), NEVER_REUSE_IDS)
+    __table_args__ = (UniqueConstraint("search_id", "item_id", "start_ms"), NEVER_REUSE_IDS)
 
     id: Mapped[int] = mapped_column(primary_key=True)
     search_id: Mapped[int] = part_of("saved_searches.id")
     item_id: Mapped[str] = part_of("items.id", index=True)
+    # In live speech each sentence raises its own.
+    start_ms: Mapped[int | None]
     raised_at: Mapped[float]
     is_read: Mapped[bool] = mapped_column(default=False)
 

@@ -19,6 +19,7 @@ class CaptionFile(NamedTuple):
 
 def attach(db: Session, item: Item, given: CaptionFile, plan: jobs.JobPlan) -> None:
     """In the place of any earlier ones. The caller holds the item's lock."""
+    jobs.check_is_whole(item)
     if not item.info.audio:
         raise BadInputError("Captions can only go with a recording that has sound.")
     db.flush()

@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import NDArray
 
-from decoder.protocol import Word
+from decoder.protocol import LIVE_RANK, Word
 from decoder.speech.window import Window
 
 # A window's place in its job puts it back, so a short upload overtakes a long one's backlog.
@@ -24,8 +24,12 @@ class Ticket:
     arrived: float = field(default_factory=time.monotonic)
 
     @property
-    def due(self) -> float:
-        return self.arrived + min(self.rank * DELAY_PER_RANK_S, MAX_DELAY_S)
+    def is_live(self) -> bool:
+        return self.rank == LIVE_RANK
+
+    @property
+    def due(self) -> tuple[bool, float]:
+        return not self.is_live, self.arrived + min(self.rank * DELAY_PER_RANK_S, MAX_DELAY_S)
 
 
 @dataclass(frozen=True)

@@ -117,6 +117,8 @@ class Speech:
     def _serving(self, profile: Profile, language: str) -> tuple[list[Engine], str]:
         """The engines, and the language as they know it."""
         served_as, own = SERVED_AS.get(language, language), self._choices.by_language
+        if profile == "fast":
+            own = own | self._choices.fast_by_language
         for model in self._here([own[code] for code in (language, served_as) if code in own]):
             if not (engine := self._engine(model)).knows(served_as := model.language or served_as):
                 raise NoModelError(

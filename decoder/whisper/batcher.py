@@ -9,7 +9,6 @@ import heapq
 import itertools
 import threading
 import time
-from collections import deque
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
@@ -25,6 +24,7 @@ T = TypeVar("T")
 TURN_S = 1
 MAX_WINDOWS = 14
 MAX_BEAM = 5
+LIVE_ROWS = 8
 
 
 @dataclass(eq=False)
@@ -45,9 +45,9 @@ class Batcher:
         self._network = network
         self._lock = threading.Lock()
         self._is_serving = False
-        self._chores: list[tuple[float, int, Ticket, Callable[[int], Any], Future[Any]]] = []
+        self._chores: list[tuple[object, int, Ticket, Callable[[int], Any], Future[Any]]] = []
         self._order = itertools.count()
-        self._waiting: deque[_Decoding] = deque()
+        self._waiting: list[_Decoding] = []
         self._running: list[_Decoding] = []
         self._rows_used = 0
 
@@ -88,13 +88,14 @@ class Batcher:
                     return
 
     def _do_next(self) -> None:
-        # Each search is sure of its whole width, so that its result doesn't depend on the load.
-        promised = sum(each.search.width for each in self._running)
-        has_room = len(self._running) < MAX_WINDOWS and promised + MAX_BEAM <= ROWS
         try:
-            if has_room and self._waiting:
-                self._admit(self._waiting.popleft())
-            elif has_room and self._chores:
+            with self._lock:
+                waiting = min(self._waiting, key=lambda each: each.ticket.due, default=None)
+                chore = self._chores[0][2] if self._chores else None
+            if waiting and self._has_room_for(waiting.ticket):
+                self._waiting.remove(waiting)
+                self._admit(waiting)
+            elif chore and self._has_room_for(chore):
                 self._do_chore()
             else:
                 self._step()
@@ -102,6 +103,17 @@ class Batcher:
             self._rows_used = 0
             while self._running:
                 self._running.pop().future.set_exception(error)
+
+    def _has_room_for(self, ticket: Ticket) -> bool:
+        """Each search is sure of its whole width, so that its result doesn't depend on the load.
+
+        Live speech has rows of its own, and nothing else is begun while it is being decoded.
+        """
+        free = ROWS - sum(each.search.width for each in self._running)
+        if ticket.is_live:
+            return free >= MAX_BEAM
+        has_live = any(each.ticket.is_live for each in self._running)
+        return not has_live and len(self._running) < MAX_WINDOWS and free >= MAX_BEAM + LIVE_ROWS
 
     def _do_chore(self) -> None:
         with self._lock:

@@ -16,7 +16,7 @@ from decoder.whisper.spec import HEAD_SIZE, WINDOW_FRAMES, WhisperSpec
 
 Floats = NDArray[np.float32]
 States = NDArray[np.uint8]
-ROWS = 32
+ROWS = 40
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@ import { chosenLines, forget, openAt, spanOf } from "./annotating.js";
 import { byId } from "./api.js";
 import { edit } from "./editor.js";
 import { attempt, open } from "./forms.js";
+import { playGrowing } from "./growing.js";
 import { watchLines } from "./lines.js";
 import { fetchPage, morph, refreshWhileBusy } from "./live.js";
 import { copyLink, isLooping, itemId, movePlayhead, playFrom, player, setLoop, showCaptions, skip, step, togglePlay } from "./player.js";
@@ -56,7 +57,9 @@ document.addEventListener("keydown", (event) => {
 
 function openAtLinkedPlace() {
   const seconds = parseFloat(new URLSearchParams(location.search).get("t"));
-  if (Number.isFinite(seconds) && seconds >= 0) playFrom(seconds * 1000);
+  const isLinked = Number.isFinite(seconds) && seconds >= 0;
+  if (player()?.hasAttribute("data-growing")) playGrowing(player(), itemId, isLinked ? seconds : 0);
+  if (isLinked) playFrom(seconds * 1000);
   else showLinkedLine();
 }
 

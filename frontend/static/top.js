@@ -2,7 +2,7 @@
 import { api } from "./api.js";
 import "./forms.js";
 
-const ALERTS_EVERY_MS = 30_000;
+const ALERTS_EVERY_MS = 5000;
 const box = document.querySelector(".search-box input");
 const list = document.getElementById("completions");
 

@@ -97,10 +97,16 @@ def test_a_second_pass_replaces_the_draft_but_not_a_correction(archive, ana):
         draft.segments[0].english = "one"
         correct(db, ana, db.get(Item, item_id), draft.segments[1], 0, text="DOS")
     with archive.database.write() as db:
-        supersede(db, item_id, draft.id, None, [save_passage(db, item_id, None, passage("1", "2"))])
+        supersede(
+            db,
+            item_id,
+            range(1, draft.id + 1),
+            None,
+            [save_passage(db, item_id, None, passage("1", "2"))],
+        )
     assert [each.text for each in segments(archive, item_id)] == ["1", "DOS", "tres"]
     with archive.database.write() as db:
-        drop_earlier_pass(db, item_id, draft.id)
+        drop_earlier_pass(db, item_id, range(1, draft.id + 1))
         awaiting = db.scalars(select(Segment.text).where(Segment.awaits_english)).all()
     left = [(each.text, each.english, each.english_kind) for each in segments(archive, item_id)]
     assert left == [("1", "one", "draft"), ("DOS", None, None)]

@@ -50,7 +50,7 @@ def write_copy(
     options: dict[str, Any] = {"f": "mp4", "movflags": "+faststart", "map_metadata": -1}
     if info.video:
         tracks.append(media[str(info.video.index)])
-        options |= _picture_options(info.video, info.container)
+        options |= picture_options(info.video, info.container)
     if info.audio:
         tracks.append(media[str(info.audio.index)])
         channels = min(info.audio.channels, 2)
@@ -65,7 +65,7 @@ def write_copy(
             report(int(value) / 1000 / info.duration_ms)
 
 
-def _picture_options(video: VideoTrack, container: str) -> dict[str, Any]:
+def picture_options(video: VideoTrack, container: str) -> dict[str, Any]:
     # AVI and ASF keep no display times, which a copied H.264 stream needs.
     if _picture_plays(video) and container not in ("avi", "asf"):
         return {"vcodec": "copy"}

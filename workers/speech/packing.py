@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from decoder.client import WINDOW_MS, Piece
+from decoder.client import SAMPLES_PER_MS, WINDOW_MS, Piece
 from workers.speech.activity import FRAME, FRAME_MS, SPEECH_ABOVE, Detect, speech_frames, spread
 
 WINDOW_FRAMES = WINDOW_MS // FRAME_MS
@@ -13,6 +13,11 @@ WINDOW_FRAMES = WINDOW_MS // FRAME_MS
 EARLIEST_CUT = 21_000 // FRAME_MS
 FULLNESS_MERIT = 6
 PAUSE_FRAMES = 5
+# Live speech waits for a pause to be cut at, but no longer than this.
+LIVE_LONGEST_FRAMES = 9500 // FRAME_MS
+LIVE_SHORTEST_FRAMES = 2500 // FRAME_MS
+# What comes next may yet show these last ones to be speech.
+UNSURE_FRAMES = 8
 
 
 def speech_windows(
@@ -30,7 +35,37 @@ def speech_windows(
         yield _pieces(pending)
 
 
-def _best_cut(frames: np.ndarray) -> int:
+def live_windows(
+    sound: NDArray[np.int16], detect: Detect, from_ms: int, is_all: bool
+) -> tuple[list[list[Piece]], int]:
+    """Also how far they reach. Unless it `is_all` there will be, what follows a pause is left."""
+    pending = np.concatenate(
+        [np.zeros(0, FRAME), *speech_frames([sound] * bool(len(sound)), detect)]
+    )
+    pending["index"] += from_ms // FRAME_MS
+    end, windows = (from_ms + len(sound) // SAMPLES_PER_MS) // FRAME_MS, []
+    while len(pending) > WINDOW_FRAMES:
+        windows.append(_pieces(pending[: (cut := _best_cut(pending))]))
+        pending = pending[cut:]
+    if is_all or not len(pending) or pending["index"][-1] < end - UNSURE_FRAMES:
+        if (pending["speech"] > SPEECH_ABOVE).any():
+            windows.append(_pieces(pending))
+        return windows, max(from_ms, (end if is_all else end - UNSURE_FRAMES) * FRAME_MS)
+    if len(pending) > LIVE_SHORTEST_FRAMES + UNSURE_FRAMES:
+        cut = _best_cut(pending, LIVE_SHORTEST_FRAMES, len(pending) - UNSURE_FRAMES)
+        is_pause = pending["speech"][cut - 1 : cut + 2].max() < SPEECH_ABOVE
+        if is_pause or end - pending["index"][0] > LIVE_LONGEST_FRAMES:
+            windows.append(_pieces(pending[:cut]))
+            pending = pending[cut:]
+    elif len(gaps := np.flatnonzero(np.diff(pending["index"]) > 1)):
+        windows.append(_pieces(pending[: gaps[-1] + 1]))
+        pending = pending[gaps[-1] + 1 :]
+    return windows, int(pending["index"][0]) * FRAME_MS
+
+
+def _best_cut(
+    frames: np.ndarray, earliest: int = EARLIEST_CUT, latest: int = WINDOW_FRAMES - 2
+) -> int:
     """Prefer the longest silence, else the least speech-like and quietest moment."""
     near = frames[: WINDOW_FRAMES + 1]
     silence = np.diff(near["index"], prepend=near["index"][0]) - 1
@@ -41,7 +76,7 @@ def _best_cut(frames: np.ndarray) -> int:
         - loudness / (loudness.max() + 1)
         + np.arange(len(near)) / WINDOW_FRAMES * FULLNESS_MERIT
     )
-    return EARLIEST_CUT + int(merit[EARLIEST_CUT : WINDOW_FRAMES - 2].argmax())
+    return earliest + int(merit[earliest:latest].argmax())
 
 
 def _pieces(frames: np.ndarray) -> list[Piece]:

@@ -37,4 +37,4 @@ class Rereader:
                 return self._held[: end - first].tobytes()
             # The last span can reach a part of a frame past the end.
             block = next(self._blocks, np.zeros(end - first, np.int16))
-            self._held = np.concatenate([self._held, block])
+            self._held = np.concatenate([self._held, block]) if len(self._held) else block

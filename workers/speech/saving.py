@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from typing import Any
 
-from sqlalchemy import delete, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, delete, func, select, update
+from sqlalchemy.orm import InstrumentedAttribute, Session
 
 from archive.editing.rerun import corrected
 from archive.tables import DRAFT_ENGLISH, Passage, Segment
@@ -32,15 +33,17 @@ def save_passage(db: Session, item_id: str, channel: int | None, found: client.P
 
 
 def supersede(
-    db: Session, item_id: str, last_passage: int, channel: int | None, by: Sequence[Passage]
+    db: Session, item_id: str, replaced: range, channel: int | None, by: Sequence[Passage]
 ) -> None:
-    """Drop the earlier pass's sentences as far as `by` reaches. Their English fills in."""
+    """Drop those passages' sentences as far as `by` reaches. Their English fills in."""
     new = [segment for passage in by for segment in passage.segments]
-    if not (new and last_passage):
+    if not (new and replaced):
         return
     earlier = select(Segment).filter_by(item_id=item_id, channel=channel, edited_by=None)
     is_passed = Segment.start_ms + Segment.end_ms < 2 * max(each.spans[-1][1] for each in by)
-    query = earlier.where(Segment.passage_id <= last_passage, is_passed).order_by(Segment.start_ms)
+    query = earlier.where(_is_among(Segment.passage_id, replaced), is_passed).order_by(
+        Segment.start_ms
+    )
     for old in db.scalars(query).all():
         heir = max(new, key=lambda segment: _overlap_ms(segment, old))
         if old.english and heir.language == old.language and _overlap_ms(heir, old) > 0:
@@ -49,10 +52,18 @@ def supersede(
         db.delete(old)
 
 
-def drop_earlier_pass(db: Session, item_id: str, last_passage: int) -> None:
+def drop_earlier_pass(db: Session, item_id: str, replaced: range) -> None:
     corrections = update(Segment).filter_by(item_id=item_id).where(Segment.edited_by.is_not(None))
-    db.execute(corrections.where(Segment.passage_id <= last_passage).values(passage_id=None))
-    db.execute(delete(Passage).filter_by(item_id=item_id).where(Passage.id <= last_passage))
+    db.execute(corrections.where(_is_among(Segment.passage_id, replaced)).values(passage_id=None))
+    db.execute(delete(Passage).filter_by(item_id=item_id).where(_is_among(Passage.id, replaced)))
+
+
+def last_passage(db: Session, item_id: str) -> int:
+    return db.scalar(select(func.max(Passage.id)).filter_by(item_id=item_id)) or 0
+
+
+def _is_among(column: InstrumentedAttribute[Any], ids: range) -> ColumnElement[bool]:
+    return column.between(ids.start, ids.stop - 1)
 
 
 def spoken_segment(item_id: str, words: list[client.Word], passage: client.Passage) -> Segment:

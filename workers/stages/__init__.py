@@ -3,9 +3,11 @@
 from archive.jobs import JobPlan
 from archive.media_info import MediaInfo
 from workers.stages.align import ALIGN
+from workers.stages.assemble import ASSEMBLE
 from workers.stages.entities import ENTITIES
 from workers.stages.extract import EXTRACT
 from workers.stages.lexicon import LEXICON
+from workers.stages.live import TRANSCRIBE_ANY
 from workers.stages.meaning import MEANING
 from workers.stages.playback import PLAYBACK
 from workers.stages.probe import PROBE
@@ -14,7 +16,7 @@ from workers.stages.screen import SCREEN
 from workers.stages.shots import SHOTS
 from workers.stages.speakers import SPEAKERS
 from workers.stages.subtitles import SUBTITLES
-from workers.stages.transcribe import DRAFT, TRANSCRIBE
+from workers.stages.transcribe import DRAFT
 from workers.stages.translate import (
     TRANSLATE,
     TRANSLATE_CAPTIONS,
@@ -30,12 +32,12 @@ _SOUND_AND_TEXT = (
     PLAYBACK,
     WAVEFORM,
     *_FIRST_PASS,
-    TRANSCRIBE,
+    TRANSCRIBE_ANY,
     SPEAKERS,
     TRANSLATE,
 )
 _PICTURE = (SHOTS, SUBTITLES, SCREEN, TRANSLATE_SCREEN)
-_ON_DEMAND = (ALIGN, TRANSLATE_CAPTIONS, REFRESH, LEXICON)
+_ON_DEMAND = (ASSEMBLE, ALIGN, TRANSLATE_CAPTIONS, REFRESH, LEXICON)
 STAGES = {
     stage.name: stage for stage in (*_SOUND_AND_TEXT, *_PICTURE, ENTITIES, MEANING, *_ON_DEMAND)
 }

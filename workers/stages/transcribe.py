@@ -6,16 +6,16 @@ from concurrent.futures import Future
 from contextlib import closing
 from typing import cast
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete
 
 from archive.glossary import terms_for
 from archive.languages import language_name
-from archive.tables import Passage, PassageVectors
+from archive.tables import PassageVectors
 from decoder import client
 from workers.speech.encodings import Encodings
 from workers.speech.packing import speech_windows
 from workers.speech.pipeline import in_order
-from workers.speech.saving import drop_earlier_pass, save_passage, supersede
+from workers.speech.saving import drop_earlier_pass, last_passage, save_passage, supersede
 from workers.stage import SPEECH, Outcome, Stage, Task
 
 Pieces = list[client.Piece]
@@ -27,18 +27,20 @@ SECOND_PASS_WINDOWS = 8
 def transcribe(task: Task, profile: str = "") -> Outcome:
     if not task.checkpoint:
         with task.archive.database.read() as db:
-            last = db.scalar(select(func.max(Passage.id)).filter_by(item_id=task.item.id))
-        task.checkpoint, task.item.language_amounts = {"replaces": last or 0}, {}
-    hearing, channels = Hearing(task, profile or task.item.profile), task.item.info.speech_channels
+            task.checkpoint = {"replaces": last_passage(db, task.item.id)}
+        task.item.language_amounts = {}
+    replaced = range(1, task.checkpoint.get("replaces", 0) + 1)
+    hearing = Hearing(task, profile or task.item.profile, replaced)
+    channels = task.item.info.speech_channels
     for turn, channel in list(enumerate(channels))[task.checkpoint.get("turn", 0) :]:
         is_begun = turn == task.checkpoint.get("turn", 0)
         from_ms = task.checkpoint.get("until_ms", 0) if is_begun else 0
         with closing(speech_windows(task.sound(channel), task.detect_speech, from_ms)) as windows:
             for until_ms in hearing.saved(windows, channel, turn=turn):
                 task.report((turn + until_ms / task.item.duration_ms) / len(channels))
-    if last := task.checkpoint.get("replaces"):
+    if replaced:
         with task.transaction() as (db, item, _):
-            drop_earlier_pass(db, item.id, last)
+            drop_earlier_pass(db, item.id, replaced)
             db.execute(delete(PassageVectors).filter_by(item_id=item.id))
     return hearing.outcome()
 
@@ -46,8 +48,9 @@ def transcribe(task: Task, profile: str = "") -> Outcome:
 class Hearing:
     """One run of a stage over some windows."""
 
-    def __init__(self, task: Task, profile: str) -> None:
-        self._task, self._profile = task, cast(client.Profile, profile)
+    def __init__(self, task: Task, profile: str, replaced: range) -> None:
+        """`replaced` has the ids of the passages that an earlier pass made of the same speech."""
+        self._task, self._profile, self._replaced = task, cast(client.Profile, profile), replaced
         self._heard_ms = Counter[str](task.item.language_amounts)
         # By language; None where there was no model.
         self._models: dict[str, str | None] = dict(task.checkpoint.get("by_language", {}))
@@ -56,12 +59,15 @@ class Hearing:
         if profile == "accurate":
             task.result(task.decoder.prepare_accurate())
 
+    @property
+    def models(self) -> str:
+        return ", ".join(dict.fromkeys(filter(None, self._models.values())))
+
     def saved(
         self, windows: Iterable[Pieces], channel: int | None = None, **checkpoint: int
     ) -> Generator[int, None, None]:
         """Yields how far it has come, after each window."""
         task, encodings = self._task, Encodings(self._task.folder)
-        checkpoint["replaces"] = task.checkpoint.get("replaces", 0)
         with closing(self._answers(windows)) as answers:
             for pieces, transcript in answers:
                 for passage in transcript.passages:
@@ -69,11 +75,10 @@ class Hearing:
                 if task.item.chosen_language and None in self._models.values():
                     raise client.NoModelError(self._lack())
                 found = [passage for passage in transcript.passages if passage.model]
-                names = ", ".join(dict.fromkeys(filter(None, self._models.values())))
                 place = {"until_ms": pieces[-1].end_ms, "by_language": dict(self._models)}
-                with task.saving(names, **place, **checkpoint) as (db, item):
+                with task.saving(self.models, **place, **checkpoint) as (db, item):
                     rows = [save_passage(db, item.id, channel, passage) for passage in found]
-                    supersede(db, item.id, checkpoint["replaces"], channel, rows)
+                    supersede(db, item.id, self._replaced, channel, rows)
                     item.language_amounts = dict(self._heard_ms)
                     item.speech_models = dict(self._models)
                 for row, passage in zip(rows, found, strict=True):
@@ -109,7 +114,7 @@ class Hearing:
             return task.decoder.transcribe(
                 client.TranscribeRequest(
                     pieces=pieces,
-                    rank=rank,
+                    rank=task.rank(rank),
                     profile=self._profile if is_last else "balanced",
                     language=language,
                     heard_ms=heard_ms,

@@ -60,7 +60,7 @@ def _translate_passages(
         if passage.language in text_models:
             return ask_for_english(task.decoder, passage.segments, None)
         pieces, encoding = sounds[passage.channel].take(passage.spans), encodings.get(passage.id)
-        how = {"rank": rank, "encoding": encoding, "profile": profile}
+        how = {"rank": task.rank(rank), "encoding": encoding, "profile": profile}
         return ask_for_english(task.decoder, passage.segments, pieces, **how)
 
     with ExitStack() as reading:

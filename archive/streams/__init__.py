@@ -1,0 +1,1 @@
+"""Live sources, and the items that grow while they are recorded."""

@@ -1,0 +1,168 @@
+"""Four radios at their real speed, one of them watched: delays, errors and memory."""
+
+import time
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import typer
+
+from app.evaluation.trial import process
+from app.evaluation.words import word_errors
+from benchmarks.broadcast import Station
+from benchmarks.footprint import memory_mb
+from benchmarks.intake import sampling
+from benchmarks.machine import describe_cpu
+from benchmarks.recordings import RATE, SETS, clips_in, read, silence, write
+from benchmarks.server import SERVE, Server, eventually, temporary_server
+from benchmarks.targets import conclude
+
+WATCHED = "en"
+# Common enough to be said many times. The other languages' are found in their English.
+ALERTS = {"en": "said OR was", "zh": "company OR market", "ar": "said OR Qatar", "es": "you"}
+TARGET_CAPTIONS_S, TARGET_SEARCH_S, MOST_POINTS, MOST_GROWTH = 3, 15, 1.5, 1.15
+
+
+@dataclass
+class Radio:
+    """Each of `searchable` and `captioned` is a time, and the second that had been reached."""
+
+    language: str
+    file: Path
+    text: str
+    stream_id: str = ""
+    began_at: float = 0
+    searchable: list[tuple[float, float]] = field(default_factory=list)
+    captioned: list[tuple[float, float]] = field(default_factory=list)
+
+    def second(self, at: str) -> float:
+        return datetime.fromisoformat(at).timestamp() - self.began_at
+
+    def delays(
+        self, seen: list[tuple[float, float]], words: list[tuple[float, float]]
+    ) -> list[float]:
+        """From each word's end on the air. One that never came counts until the run's end."""
+        reached = np.maximum.accumulate([second for _, second in seen]).tolist()
+        places = (min(bisect_left(reached, (a + b) / 2), len(seen) - 1) for a, b in words)
+        return [seen[n][0] - self.began_at - end for n, (_, end) in zip(places, words, strict=True)]
+
+
+def programme(corpus: Path, folder: Path, language: str, minutes: float) -> Radio:
+    clips, parts, texts = clips_in(corpus, language), [silence(1)], list[str]()
+    sounds = [np.concatenate([read(clip.file), silence(0.3)]) for clip in clips]
+    while sum(map(len, parts)) < minutes * 60 * RATE:
+        parts.append(sounds[len(texts) % len(clips)])
+        texts.append(clips[len(texts) % len(clips)].text)
+    write(file := folder / f"{language}.wav", [*parts, silence(20)])
+    return Radio(language, file, " ".join(texts))
+
+
+def look(server: Server, radio: Radio) -> None:
+    """A sentence counts as searchable once it has its English, and a search finds it."""
+    if not (item_id := server.get(f"/streams/{radio.stream_id}")["item_id"]):
+        return
+    total = server.get(f"/items/{item_id}/segments", limit=0)["total"]
+    latest = server.get(f"/items/{item_id}/segments", offset=max(0, total - 3))["results"]
+    for segment in latest[::-1]:
+        phrase = "".join(c for c in segment["english"] or segment["text"] if c not in '"\\')
+        if segment["english"] or radio.language == "en":
+            asked = {"q": f'source:{radio.language} "{phrase}"', "moments": 1000}
+            hits = [h for h in server.get("/search", **asked)["results"] if h["item_id"] == item_id]
+            if any((m["start"] or 0) >= segment["start"] - 0.1 for h in hits for m in h["moments"]):
+                started = radio.second(server.get(f"/items/{item_id}")["started_at"])
+                radio.searchable.append((time.time(), started + segment["end"]))
+                return
+
+
+def watch(server: Server, radio: Radio) -> float:
+    for each in server.get(f"/streams/{radio.stream_id}/captions")["captions"][-1:]:
+        if each["kind"] != "gap":
+            reached = radio.second(each["at"]) + each["end"] - each["start"]
+            radio.captioned.append((time.time(), reached))
+    return 0
+
+
+def p95(delays: list[float]) -> float:
+    return float(np.percentile(delays, 95))
+
+
+def main(corpus: Path, minutes: float = 20, full_stack: bool = False) -> None:
+    stack, targets = SERVE["full" if full_stack else "embedded"], {}
+    with (
+        temporary_server(stack, allow_private_urls="true") as server,
+        Station(server.folder) as station,
+    ):
+        radios = [programme(corpus, server.folder, language, minutes) for language in SETS]
+        for profile in ("balanced", "fast"):
+            process(server.connection(), clips_in(corpus, "es")[0].file, profile=profile)
+        for radio in radios:
+            name, station.programmes[radio.language] = radio.language, [radio.file]
+            server.api.post("/searches", params={"q": f"source:{name} ({ALERTS[name]})"})
+            described = {"url": f"{station.url}/{name}", "name": name, "language": name}
+            radio.stream_id = server.api.post("/streams", json=described).json()["id"]
+            radio.began_at = eventually(lambda n=name: station.began_at.get(n))  # type: ignore[misc]
+        watched, memory = next(each for each in radios if each.language == WATCHED), []
+        with sampling(lambda n: 0 if n % 3 else watch(server, watched)):
+            while time.time() < radios[-1].began_at + minutes * 60 + 25:
+                for radio in radios:
+                    look(server, radio)
+                    time.sleep(0.2)
+                memory.append(memory_mb(server))
+        for radio in radios:
+            server.api.patch(f"/streams/{radio.stream_id}", json={"enabled": False})
+        eventually(lambda: not any(each["item_id"] for each in server.get("/streams")["results"]))
+        items = sorted(server.get("/items")["results"], key=lambda item: item["started_at"])
+        for item in items:
+            server.api.post(f"/items/{item['id']}/cancel")
+        print(describe_cpu())
+        for radio in radios:
+            targets |= judge(server, radio, [i for i in items if i["stream_id"] == radio.stream_id])
+        starts = {
+            item["id"]: datetime.fromisoformat(item["started_at"]).timestamp() for item in items
+        }
+        alerts = [
+            datetime.fromisoformat(each["raised_at"]).timestamp()
+            - starts[each["item_id"]]
+            - each["start"]
+            for each in server.get("/alerts", limit=1000)["results"]
+        ]
+    early, late = (float(np.median(part)) for part in np.array_split(memory, 4)[1::2])
+    print(f"{len(alerts)} alerts: median {np.median(alerts):.1f} s, p95 {p95(alerts):.1f} s")
+    print(f"Memory: {early:.0f} MB in the second quarter, {late:.0f} MB in the last")
+    conclude(
+        targets | {"alerts": p95(alerts) <= TARGET_SEARCH_S, "memory": late <= MOST_GROWTH * early}
+    )
+
+
+def judge(server: Server, radio: Radio, items: list[Any]) -> dict[str, bool]:
+    said, words = [], []
+    for item in items:
+        shift, segments = radio.second(item["started_at"]), server.segments(item["id"])
+        said += [segment["text"] for segment in segments]
+        words += [(shift + w["start"], shift + w["end"]) for s in segments for w in s["words"]]
+    as_file = process(server.connection(), radio.file, language=radio.language).text
+    live, file = (
+        word_errors(radio.text, text, radio.language).percent for text in (" ".join(said), as_file)
+    )
+    delays, name = radio.delays(radio.searchable, words), radio.language
+    first, last = (p95(list(half)) for half in np.array_split(delays, 2))
+    print(f"{name}: searchable in {np.median(delays):.1f} s, p95 {p95(delays):.1f} s", end=" ")
+    print(
+        f"({first:.1f} s, then {last:.1f} s); errors {live:.2f}%, as a file {file:.2f}%", flush=True
+    )
+    met = {
+        f"{name} searchable": p95(delays) <= TARGET_SEARCH_S,
+        f"{name} errors": live <= file + MOST_POINTS,
+    }
+    if radio.captioned:
+        delays = radio.delays(radio.captioned, words)
+        print(f"{name}: captioned in {np.median(delays):.1f} s, p95 {p95(delays):.1f} s")
+        met["captions"] = p95(delays) <= TARGET_CAPTIONS_S
+    return met
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,84 @@
+"""An item that is still being recorded goes through the usual stages, a few seconds at a time.
+
+So short a window has more errors than a full one. Once the last few would fill a window, they are
+therefore heard together, as in a file, and replaced.
+"""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from archive.outbox import mark_changed
+from archive.streams.tape import Tape
+from archive.tables import LiveState
+from decoder import client
+from workers.speech.packing import live_windows
+from workers.speech.saving import drop_earlier_pass, last_passage
+from workers.stage import LIVE, Outcome, Task
+from workers.stages.transcribe import TRANSCRIBE, Hearing, transcribe
+from workers.stages.translate import translate
+
+GATHER_MS, LOOK_AGAIN_MS = 7000, 700
+FULL_WINDOW_MS, SETTLE_WITHIN_MS = 22_000, 60_000
+# A backlog is caught up a part at a time, so that the other streams get their turns.
+MOST_AT_ONCE_MS = 150_000
+# With nothing new for this long, the source is down and what it sent last needn't wait.
+DOWN_AFTER_S = 7
+# How far there are words; how far they are final, by time and by row; and the speech in between.
+PLACE = ("until_ms", "settled_ms", "settled_passage", "unsettled_ms")
+
+
+def transcribe_live(task: Task) -> Outcome:
+    tape, is_closed = Tape(task.folder), task.item.live_state == LiveState.CLOSED
+    place, length_ms = {name: task.checkpoint.get(name, 0) for name in PLACE}, tape.length_ms
+    waiting_ms = length_ms - place["until_ms"]
+    is_down = time.time() - tape.sound.stat().st_mtime > DOWN_AFTER_S
+    if waiting_ms < (LOOK_AGAIN_MS if is_down else GATHER_MS) and not is_closed:
+        return _later(waiting_ms)
+
+    def cut(from_ms: int, end_ms: int, is_all: bool) -> tuple[list[list[client.Piece]], int]:
+        sound = np.frombuffer(tape.read_sound(from_ms, end_ms - from_ms), np.int16)
+        return live_windows(sound, task.detect_speech, from_ms, is_all)
+
+    is_all = (is_closed or is_down) and waiting_ms <= MOST_AT_ONCE_MS
+    end_ms = min(length_ms, place["until_ms"] + MOST_AT_ONCE_MS)
+    windows, place["until_ms"] = cut(place["until_ms"], end_ms, is_all)
+    has_unsettled = place["unsettled_ms"] > 0
+    place["unsettled_ms"] += sum(p.end_ms - p.start_ms for each in windows for p in each)
+    is_old = place["until_ms"] - place["settled_ms"] > SETTLE_WITHIN_MS
+    settles = place["unsettled_ms"] >= FULL_WINDOW_MS or is_old or (is_all and is_closed)
+    if settles and has_unsettled:
+        windows, _ = cut(place["settled_ms"], place["until_ms"], True)
+    # Saved with the first window, so that a run which is cut short leaves none out of account.
+    task.checkpoint = task.checkpoint | {"unsettled_ms": place["unsettled_ms"]}
+    with task.archive.database.read() as db:
+        replaced = range(place["settled_passage"] + 1, last_passage(db, task.item.id) * settles + 1)
+    hearing = Hearing(task, task.item.profile, replaced)
+    if list(hearing.saved(windows)):
+        # The stage that runs once the item is whole says what could not be translated.
+        with suppress(client.NoModelError):
+            translate(task)
+    with task.transaction() as (db, item, job):
+        if settles:
+            drop_earlier_pass(db, item.id, replaced)
+            place |= {"settled_ms": place["until_ms"], "unsettled_ms": 0}
+            place["settled_passage"] = max(place["settled_passage"], last_passage(db, item.id))
+        job.checkpoint, job.model = task.checkpoint | place, hearing.models or None
+        job.attempt, job.progress = 1, 0
+        if windows:
+            mark_changed(db, item)
+    return hearing.outcome() if is_all and is_closed else _later(tape.length_ms - place["until_ms"])
+
+
+def _later(waiting_ms: int) -> Outcome:
+    """Once enough will have gathered; at once if there is a backlog."""
+    wait_ms = 0 if waiting_ms > 2 * GATHER_MS else max(GATHER_MS - waiting_ms, LOOK_AGAIN_MS)
+    return Outcome(again_in_s=wait_ms / 1000)
+
+
+TRANSCRIBE_ANY = replace(
+    TRANSCRIBE, work=lambda task: (transcribe_live if task.item.live_state else transcribe)(task)
+)
+LIVE_TRANSCRIBE = replace(TRANSCRIBE_ANY, queue=LIVE, needs=(), after=())
