@@ -12,7 +12,7 @@ run: $(VENV)/runtime-installed
 	@exec $(BIN)/haystack serve $(ARGS)
 
 test: $(VENV)/tools-installed browser
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadgroup $(ARGS)
 
 lint: $(VENV)/tools-installed
 	$(BIN)/ruff check .

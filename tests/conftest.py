@@ -1,4 +1,5 @@
 import json
+import os
 
 import httpx2
 import psycopg
@@ -10,6 +11,7 @@ from app.stack.private import private_servers
 from archive.settings import Settings
 from archive.store import Archive
 from benchmarks.server import SERVE, Server, survivors
+from decoder.settings import usable_cores
 from tests.builders import KOREAN_KALDI, add_user
 
 settings.register_profile(
@@ -23,12 +25,22 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+# Two test processes share the cores, and a model's threads spin while they wait for one another.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("HAYSTACK_DECODER_THREADS", str(max(1, usable_cores() // 2)))
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     def is_spared(item):
         only = item.get_closest_marker("only_on")
         return only and item.callspec.params["stack"] not in only.args
 
     items[:] = [item for item in items if not is_spared(item)]
+    # Each stack's tests stay in one process, with their one server.
+    for item in items:
+        if "stack" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group(item.callspec.params["stack"]))
 
 
 @pytest.fixture(scope="session", params=["embedded", "full"])

@@ -49,7 +49,7 @@ def change_stream(
     """`enabled` starts and stops it. A new name or language holds from its next item on."""
     # Before the host is looked up, which is not for everyone to have done.
     with services.archive.database.write() as db:
-        sources.managed_stream(db, viewer, stream_id)
+        sources.check_change(sources.managed_stream(db, viewer, stream_id), change)
     values = sources.checked(change, services.archive.settings)
     with services.archive.database.write() as db:
         sources.change_stream(sources.managed_stream(db, viewer, stream_id), values)

@@ -104,9 +104,12 @@ def managed_stream(db: Session, viewer: Viewer, stream_id: str) -> Stream:
     return stream
 
 
-def change_stream(stream: Stream, values: dict[str, object]) -> None:
-    if stream.url is None and (values.get("url") or values.get("is_enabled")):
+def check_change(stream: Stream, change: StreamChange) -> None:
+    if stream.url is None and (change.url is not None or change.enabled):
         raise BadInputError("A microphone's recording can only be stopped. Start a new one.")
+
+
+def change_stream(stream: Stream, values: dict[str, object]) -> None:
     for name, value in values.items():
         setattr(stream, name, value)
     stream.error = None

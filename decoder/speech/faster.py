@@ -104,7 +104,7 @@ class FasterWhisperEngine:
 
     @contextmanager
     def _turn(self, ticket: Ticket) -> Iterator[None]:
-        with nullcontext() if self._is_on_gpu else cores.turn():
+        with nullcontext() if self._is_on_gpu else cores.turn(ticket.is_live):
             if ticket.abandoned:
                 raise CancelledError
             yield

@@ -48,7 +48,7 @@ def by_language(
             continue
         logprobs = engine.language_logprobs(ticket, window, index)
         if logprobs[main] < np.log(SUSPECT_BELOW) and length_ms >= MIN_JUDGED_MS:
-            logprobs = engine.language_logprobs(ticket, Window([piece]))
+            logprobs = engine.language_logprobs(ticket, Window([piece]), 0)
         weight = min(length_ms / FULL_EVIDENCE_MS, MAX_EVIDENCE_WEIGHT)
         evidence[index] = weight * (np.maximum(logprobs, EVIDENCE_FLOOR) + prior / 2)
     groups: dict[int, list[Piece]] = {}

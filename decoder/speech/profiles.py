@@ -36,7 +36,7 @@ NEVER_HURRIED = {"ar", "ur", "fa", "prs"}
 # Whisper's own English is close to a text model's only for these.
 WELL_TRANSLATED = {"es"}
 # Of each of the accurate profile's models in turn, and of the first pass.
-VOTE_DECAY, FIRST_PASS_VOTE = 0.85, 0.5
+VOTE_DECAY, FIRST_PASS_VOTE = 0.6, 0.3
 
 
 class Speech:

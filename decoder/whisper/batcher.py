@@ -22,6 +22,8 @@ from decoder.whisper.search import Hypothesis, Search
 T = TypeVar("T")
 # How long it keeps the cores while other models wait. Theirs are shorter turns, so speech leads.
 TURN_S = 1
+# Partial captions have a model of their own, which must not wait long.
+LIVE_TURN_S = 0.3
 MAX_WINDOWS = 14
 MAX_BEAM = 5
 LIVE_ROWS = 8
@@ -78,8 +80,11 @@ class Batcher:
 
     def _serve(self) -> None:
         while True:
-            with cores.turn():
-                until = time.monotonic() + TURN_S
+            with self._lock:
+                tickets = [each.ticket for each in (*self._running, *self._waiting)]
+                is_live = any(each.is_live for each in [*tickets, *(c[2] for c in self._chores)])
+            with cores.turn(is_live):
+                until = time.monotonic() + (LIVE_TURN_S if is_live else TURN_S)
                 while self._has_work() and time.monotonic() < until:
                     self._do_next()
             with self._lock:

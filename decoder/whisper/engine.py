@@ -62,12 +62,20 @@ class WhisperEngine:
         )
 
     def language_logprobs(self, ticket: Ticket, window: Window, piece: int | None = None) -> Floats:
-        encoded = self._encode(ticket, window)
+        def chore(row: int, piece: int) -> Floats:
+            if self in window.encoded:
+                memory = window.encoded[self].memory
+            else:
+                given = encoder_input(window.samples(), self._mel_filters).unpadded()
+                memory = self._network.remember(self._network.encode(given))
+            frames = (ms // FRAME_MS for ms in window.offsets[piece : piece + 2])
+            return self._network.first_logits(
+                row, memory.part(*frames) if len(window.pieces) > 1 else memory
+            )
+
         if piece is None:
-            return _normalised(encoded.verdict[:-1])
-        part = encoded.memory.part(*(ms // FRAME_MS for ms in window.offsets[piece : piece + 2]))
-        verdict = self._batcher.run(ticket, partial(self._network.first_logits, memory=part))
-        return _normalised(verdict[:-1])
+            return _normalised(self._encode(ticket, window).verdict[:-1])
+        return _normalised(self._batcher.run(ticket, partial(chore, piece=piece))[:-1])
 
     def translate(self, ticket: Ticket, window: Window, language: str) -> English:
         decoded = self._decode(ticket, window, language, Manner(), translate=True)

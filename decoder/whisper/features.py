@@ -25,6 +25,11 @@ class EncoderInput(NamedTuple):
     positions: NDArray[np.int64]
     stand_ins: NDArray[np.int64]
 
+    def unpadded(self) -> "EncoderInput":
+        """Cheaper still, and enough to tell a language by."""
+        dense = np.flatnonzero(self.sources == self.positions)
+        return EncoderInput(self.mel, dense, dense, dense)
+
 
 def encoder_input(samples: NDArray[np.int16], mel_filters: NDArray[np.float32]) -> EncoderInput:
     dense = min(len(samples) // FRAME_SAMPLES + CLOSING_FRAMES, WINDOW_FRAMES)

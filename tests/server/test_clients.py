@@ -140,6 +140,7 @@ def test_schemathesis_finds_no_server_error(server, signed_in_as, tmp_path):
     options += " --generation-database none"
     # These would end the run's own subjects, or fill the shared archive with work.
     spared = "delete_item|delete_collection|rerun_item|save_search|change_password|add_own_pair"
+    spared += "|change_glossary|start_microphone"
     command = [
         sys.executable,
         "-m",
