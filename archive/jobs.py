@@ -50,10 +50,10 @@ class Lease:
 
 
 def item_status(item: Item) -> ItemStatus:
-    if item.live_state:
-        return "recording" if item.live_state == LiveState.RECORDING else "processing"
+    if item.live_state == LiveState.RECORDING:
+        return "recording"
     if all(job.state in (JobState.QUEUED, JobState.WAITING) for job in item.jobs):
-        return "queued"
+        return "processing" if item.live_state else "queued"
     if is_active(item):
         return "processing"
     status = outcome(item)

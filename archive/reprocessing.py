@@ -6,7 +6,7 @@ They are only marked here. Each is taken up in its turn, and stays searchable un
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Text, cast, func, select, update
+from sqlalchemy import Text, cast, delete, func, select, update
 from sqlalchemy.orm import Session
 
 from archive import jobs
@@ -14,7 +14,7 @@ from archive.database import Database
 from archive.editing.rerun import rerun
 from archive.errors import BadInputError
 from archive.media_info import MediaInfo
-from archive.tables import Item, Job, JobState, Segment
+from archive.tables import Item, Job, JobState, Mention, Segment
 
 FAILED = "failed"
 # The stages that can be done again, each with those that go by its results.
@@ -104,4 +104,5 @@ def _redo_from_english(db: Session, item: Item, with_english: bool) -> None:
     if with_english:
         machine_made = update(Segment).filter_by(item_id=item.id, edited_by=None)
         db.execute(machine_made.values(english=None, english_kind=None, english_model=None))
+        db.execute(delete(Mention).filter_by(item_id=item.id))
     jobs.run_again(db, item, [*(TRANSLATING if with_english else ()), *AFTER_ENGLISH])

@@ -6,6 +6,7 @@ import subprocess
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -100,7 +101,10 @@ def real_time_station(folder: Path, file: Path, password: str) -> Iterator[dict[
         "paths": {"news": {}},
     }
     (folder / "station.yml").write_text(json.dumps(config))
-    command = [programs.require(programs.MEDIAMTX, Settings()), folder / "station.yml"]
+    # Fetching it needs an event loop, and Playwright may be running one in this thread.
+    with ThreadPoolExecutor() as aside:
+        program = aside.submit(programs.require, programs.MEDIAMTX, Settings()).result()
+    command = [program, folder / "station.yml"]
     with ExitStack() as running, (log := folder / "station.log").open("w") as written:
         running.enter_context(Child(command, stdout=written))
         eventually(lambda: "[SRT] listener" in log.read_text())

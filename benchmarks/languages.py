@@ -5,7 +5,7 @@ from pathlib import Path
 
 import typer
 
-from benchmarks.recordings import SETS
+from benchmarks.recordings import RATE, SETS, clips_in, read, write
 from benchmarks.server import Server, temporary_server
 
 
@@ -32,7 +32,11 @@ def main(corpus: Path) -> None:
                 right += segment["language"] == spoken and has_english
                 total += 1
         print(f"Mixed languages: {right} of {total} segments in their own language, with English")
-    if sum(runs) or right < total or not total:
+        tune, said = read(sounds[0]), [read(clip.file) for clip in clips_in(corpus, "zh")[:3]]
+        write(file := server.folder / "opening.wav", [tune, *said])
+        found = server.finished(server.upload(file))["languages"]
+        print(f"Mandarin after {len(tune) / RATE:.0f} s of music is taken for {found}")
+    if sum(runs) or right < total or not total or found != ["zh"]:
         raise SystemExit("Target missed")
 
 

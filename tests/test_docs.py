@@ -25,6 +25,8 @@ def test_every_route_command_and_search_field_is_documented():
     routes = [route for each in FEATURES for route in each.router.routes if route.include_in_schema]
     lines = [f"{method} {route.path}" for route in routes for method in route.methods]
     assert absent_from("api.md", [re.sub(r"\{\w+_id\}", "{id}", line) for line in lines]) == []
-    commands = [f"haystack {each.callback.__name__}" for each in cli.registered_commands]
+    commands = [
+        f"haystack {each.name or each.callback.__name__}" for each in cli.registered_commands
+    ]
     assert absent_from("api.md", commands) == []
     assert absent_from("search.md", [f"`{field}:`" for field in QUERY_FIELDS]) == []

@@ -193,9 +193,11 @@ def reprocess(
 
 
 def glossary_text(file: Path | None) -> str:
+    if file is None:
+        return ""
     from workers.documents.formats import decode_text
 
-    return decode_text(file.read_bytes()) if file else ""
+    return decode_text(file.read_bytes())
 
 
 def _speech_fields(profile: str, two_passes: bool, glossary: Path | None) -> dict[str, str]:

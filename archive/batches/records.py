@@ -16,7 +16,7 @@ from archive.tables import Batch, BatchEntry, Item, Job
 
 Outcome = Literal["added", "duplicate", "refused", "skipped"]
 # These give an item its words. The others wait until the whole batch has had them.
-FIRST_STAGES = ("probe", "extract", "transcribe")
+FIRST_STAGES = ("probe", "extract", "transcribe", "draft", "translate_draft")
 UNTIL_CLOSED_S = 86_400
 
 

@@ -3,12 +3,14 @@
 import ipaddress
 import re
 import socket
-from urllib.parse import SplitResult, parse_qsl, urlsplit
+from urllib.parse import SplitResult, parse_qsl, urlencode, urlsplit
 
 from archive.errors import BadInputError, OutageError
 
 PORTS = {"http": 80, "https": 443, "rtsp": 554, "srt": 0}
-SRT_OPTIONS = {"mode", "streamid", "passphrase", "pbkeylen", "latency"}
+SRT_OPTIONS = {"streamid", "passphrase", "pbkeylen"}
+# Often pasted with the address. Programs disagree on the unit of the second.
+SRT_IGNORED = {"mode", "latency"}
 MAX_URL_LENGTH = 2000
 NAT64 = ipaddress.ip_network("64:ff9b::/96")
 ANY_URL = re.compile(r"[a-z+]+://[^\s'\"]*", re.IGNORECASE)
@@ -17,7 +19,8 @@ ANY_URL = re.compile(r"[a-z+]+://[^\s'\"]*", re.IGNORECASE)
 def parsed(url: str) -> SplitResult:
     """Its messages never repeat the address, which may hold a password."""
     try:
-        parts = urlsplit(url)
+        # An SRT stream's id often starts with #.
+        parts = urlsplit(url, allow_fragments=not url.lower().startswith("srt:"))
         port = parts.port or PORTS.get(parts.scheme)
     except ValueError:
         raise BadInputError("The address can't be read. Check its host and port.") from None
@@ -25,17 +28,30 @@ def parsed(url: str) -> SplitResult:
         raise BadInputError("A source's address starts with http://, https://, rtsp:// or srt://.")
     if len(url) > MAX_URL_LENGTH or not url.isprintable():
         raise BadInputError(f"The address has a control character, or over {MAX_URL_LENGTH:,}.")
-    if "@" in parts.path + parts.query + parts.fragment and parts.port and not parts.username:
+    if (
+        "@" in parts.path + parts.query + parts.fragment
+        and ":" in parts.netloc
+        and not parts.username
+    ):
         # As in http://user:12/34@host, where a piece of the password would be shown as the port.
         raise BadInputError("Write a /, ? or # in a password, or an @ after the host, %-encoded.")
     if parts.scheme == "srt":
         options = dict(parse_qsl(parts.query))
-        if not port or options.keys() - SRT_OPTIONS or options.get("mode", "caller") != "caller":
+        if (
+            not port
+            or options.keys() - SRT_OPTIONS - SRT_IGNORED
+            or options.get("mode", "caller") != "caller"
+        ):
             raise BadInputError(
                 "An SRT source needs a port, and is called by Haystack. "
                 "It may have a streamid and a passphrase."
             )
     return parts
+
+
+def srt_query(parts: SplitResult) -> str:
+    pairs = parse_qsl(parts.query.replace("+", "%2B"))
+    return urlencode([pair for pair in pairs if pair[0] in SRT_OPTIONS])
 
 
 def resolve(parts: SplitResult, allow_private: bool) -> tuple[str, int]:

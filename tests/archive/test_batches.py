@@ -32,7 +32,7 @@ def add_batch(archive, viewer, files):
 
         draft = add_draft(archive, viewer)
         ids.append(
-            submit_draft(archive, viewer, draft.id, Details(), lambda _: PLANS, also=enter)[0]
+            submit_draft(archive, viewer, draft.id, Details(), lambda *_: PLANS, also=enter)[0]
         )
     with archive.database.write() as db:
         records.close(db, db.get(Batch, batch.id))

@@ -32,7 +32,7 @@ def test_from_upload_to_playback_at_the_hit(page, tmp_path):
     # The page fills in by itself as the stages end.
     expect(page.locator("#progress .status")).to_have_text("Ready")
     expect(page.locator("#heading .byline")).to_contain_text("Spanish")
-    expect(page.locator("#transcript .label")).to_have_text("Machine translation")
+    expect(page.locator("#transcript .columns .label")).to_have_text("Machine translation")
     expect(page.locator("video")).to_be_visible()
 
     page.get_by_role("searchbox").fill("summer source:canal")

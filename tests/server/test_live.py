@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from benchmarks.broadcast import Station, real_time_station
 from benchmarks.chromium import launch, signed_in_page
-from benchmarks.server import Server, eventually
+from benchmarks.server import Server, eventually, survivors
 from tests.builders import PICTURE, made_by_ffmpeg, recording
 
 SECRET = "hunter2-secret"
@@ -51,7 +51,6 @@ def test_a_radio_is_searchable_alerts_survives_a_drop_and_ends_as_one_file(serve
         url = f"{station.url}/listen?key={SECRET}".replace("//", f"//ana:{SECRET}@")
         with on_air(server, url, name="Onda", language="es") as path:
             page.goto(path.replace("streams", "live"))
-            expect(page.locator(".caption.partial")).to_be_visible()
             expect(page.locator(".caption .english").first).to_contain_text("coffee")
             expect(page.locator(".caption.gap")).to_be_visible()
 
@@ -73,9 +72,7 @@ def test_a_radio_is_searchable_alerts_survives_a_drop_and_ends_as_one_file(serve
             assert server.api.get(f"{item_path}/original").status_code == 409
             shown = page.content() + server.api.get(path).text + server.api.get("/audit").text
             page.goto(alert["url"])
-            playing = (
-                f"(p = document.getElementById('player')) => p.currentTime > {alert['start'] + 0.3}"
-            )
+            playing = f"document.getElementById('player').currentTime > {alert['start'] + 0.3}"
             page.evaluate("document.getElementById('player').play()")
             eventually(lambda: page.evaluate(playing), 20)
             assert page.evaluate(
@@ -110,6 +107,7 @@ def test_hls_rtsp_and_srt_are_recorded_with_their_picture(server, page, tmp_path
         on_air(server, urls["srt"]) as three,
     ):
         page.goto(one.replace("streams", "live"))
+        expect(page.locator(".caption.partial")).to_be_visible()
         ids = [heard(server, path, "elephant")[0]["item_id"] for path in (one, two, three)]
         assert not any(
             SECRET in " ".join(p.cmdline())
@@ -133,9 +131,9 @@ def test_an_analyst_records_from_the_microphone(server, browser, signed_in_as, t
         page = signed_in_page(own, server)
         page.goto("/live")
         page.get_by_role("button", name="Record from the microphone").click()
-        page.locator("#microphone").get_by_label("Name").fill("Interview <b>")
+        page.locator("#microphone").get_by_role("textbox").fill("Interview <b>")
         page.locator("#microphone").get_by_role("button", name="Start recording").click()
-        expect(page.locator("#captions")).to_contain_text("elephant")
+        expect(page.locator(".caption.partial")).to_contain_text("elephant")
         path = page.url.partition("/live")[2]
         analyst = signed_in_as("analyst")
         assert analyst.put(f"/microphones{path}/sound/1", content=b"00").status_code == 404
@@ -177,7 +175,9 @@ def test_no_word_is_lost_or_doubled_where_items_join_and_a_restart_resumes(tmp_p
             eventually(lambda: server.get(path)["lag"] > 20)
             decoder.resume()
             eventually(lambda: "status 404" in (server.get(path)["error"] or ""))
+            children = server.descendants()
             server.process.kill()
+            assert survivors(children, within_s=10) == []
             station.programmes["radio"] = [tmp_path / "b.wav"]
             server.start()
             heard(server, path, "hold the line")

@@ -12,7 +12,7 @@ ROUTES = [
     (m, route.path) for each in FEATURES for route in each.router.routes for m in route.methods
 ]
 PUBLIC = ("/healthz", "/sign-in", "/setup")
-FOR_ADMINISTRATORS = re.compile(r"(/api/v1)?/(users|audit|webhooks|operations|metrics)\b")
+FOR_ADMINISTRATORS = re.compile(r"(/api/v1)?/(users|audit|webhooks|operations|metrics|reprocess)\b")
 VIEWERS_MAY_SEND = {
     "/search/list",
     *("/api/v1/search/many", "/api/v1/searches", "/api/v1/searches/{search_id}"),
@@ -32,6 +32,8 @@ def send(client, server, method, path, **ids):
     url = re.sub(r"\{(\w+)\}", lambda name: str(ids.get(name[1], 999_999)), path)
     body = next((body for end, body in BODIES.items() if path.endswith(end)), {})
     query = {"q": "zanzibar OR zanzi*", "start": 0, "end": 1}
+    if (method, path[-9:]) == ("POST", "/captions"):
+        return client.post(server.url + url, files={"file": ("a.txt", b"Some words")})
     return client.request(
         method, server.url + url, params=query, json=None if method == "GET" else body
     )
@@ -52,7 +54,11 @@ def test_each_role_reaches_just_its_routes(server, signed_in_as, role):
     for method, path in ROUTES:
         if path not in (*PUBLIC, "/sign-out"):
             is_change = method not in ("GET", "HEAD", "OPTIONS") and path not in VIEWERS_MAY_SEND
-            is_closed = FOR_ADMINISTRATORS.match(path) and role != "administrator"
+            is_theirs = FOR_ADMINISTRATORS.match(path) or (method, path) == (
+                "POST",
+                "/api/v1/streams",
+            )
+            is_closed = is_theirs and role != "administrator"
             status = send(client, server, method, path).status_code
             assert status < 500, (method, path)
             assert (status == 403) == bool(is_closed or (is_change and role == "viewer")), (

@@ -147,6 +147,7 @@ def test_two_parties_on_a_telephone_are_both_heard_once_where_they_overlap(serve
         w: s["speaker"] for s in server.segments(item["id"]) for w in words if w in s["text"]
     }
     assert by_word["train"] == by_word["coast"] != by_word["winter"] == by_word["village"]
+    server.api.delete(f"/items/{item['id']}")
 
 
 def test_a_draft_is_replaced_by_the_voted_transcript(server, tmp_path):
@@ -172,6 +173,7 @@ def test_a_glossary_spells_a_name_and_is_put_nowhere_else(server, tmp_path):
     server.through(item_id, "transcribe")
     left = server.api.patch("/glossary", json={"remove": added["results"]}).json()
     text = " ".join(segment["text"] for segment in server.segments(item_id))
+    server.api.delete(f"/items/{item_id}")
     assert (added["results"], left["total"]) == (["Kandahar", "Maria Gomes"], 0)
     assert text.startswith("Maria Gomes told") and "at the market" in text
     assert not any(term in text for term in ("Kandahar", "Zubaydah", "Martech"))
@@ -211,6 +213,7 @@ def test_captions_are_aligned_and_exported_with_corrections(server, tmp_path):
     server.api.patch(f"/items/{item_id}/segments/{garden['id']}", json=change).raise_for_status()
 
     server.command("export-training", tmp_path / "set", "--test-share", "0.3")
+    server.api.delete(f"/items/{item_id}")
     listed = {file.parent: file.read_text().splitlines() for file in tmp_path.glob("set/*/*.jsonl")}
     rows = [json.loads(line) | {"in": folder} for folder, own in listed.items() for line in own]
     own = {row["text"]: row for row in rows if row["item"] == item_id}

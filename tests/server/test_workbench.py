@@ -263,6 +263,8 @@ def test_no_page_has_a_serious_accessibility_fault_or_overflows_a_phone(server, 
         "/search/list",
         "/lexicon?q=a*",
         "/lexicon/languages",
+        "/live",
+        "/glossary",
         "/nowhere",
     ]
     faults = []

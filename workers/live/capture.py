@@ -54,8 +54,8 @@ def capture(
             sound = child.stdout
             _start(_feed, source.feed, child.stdin)
             _start(_pass_on, iter(lambda: sound.read(2**16), b""), events)
-            _start(_pass_on, (_piece(scratch, line) for line in pieces), events)
-            readers, heard_at, stop_at = 2, time.monotonic(), None
+            _start(_pass_on, (_piece(scratch, line, child) for line in pieces), events)
+            readers, heard_at = 2, time.monotonic()
             try:
                 while readers:
                     try:
@@ -64,11 +64,8 @@ def capture(
                         event = b""
                     readers -= event is None
                     heard_at = time.monotonic() if event else heard_at
-                    # A moment later, so that a microphone's last sound gets through.
-                    stop_at = stop_at or (
-                        time.monotonic() + 2 * TICK_S if ending.is_set() else None
-                    )
-                    if time.monotonic() > min(stop_at or float("inf"), heard_at + SILENT_FOR_S):
+                    is_stopped = ending.is_set() and not source.ends_by_itself
+                    if is_stopped or time.monotonic() > heard_at + SILENT_FOR_S:
                         child.ask_to_stop()
                     yield event or b""
             finally:
@@ -110,8 +107,11 @@ def _without_proxies() -> dict[str, str]:
     return {name: text for name, text in os.environ.items() if not name.lower().endswith("_proxy")}
 
 
-def _piece(scratch: Path, line: bytes) -> Piece:
+def _piece(scratch: Path, line: bytes, child: Child) -> Piece:
     name, start, end = line.decode().split(",")
+    # ffmpeg lists a piece before it has written all of it, and begins the next only after that.
+    while not (scratch / f"{int(Path(name).stem) + 1}.ts").exists() and child.poll() is None:
+        time.sleep(0.005)
     return Piece(scratch / name, round(float(start) * 1000), round(float(end) * 1000))
 
 

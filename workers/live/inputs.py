@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from archive import programs
 from archive.store import Archive
-from archive.streams.addresses import parsed, resolve
+from archive.streams.addresses import parsed, resolve, srt_query
 from archive.tables import Stream
 from workers.live.rtsp import Relay, srt_as_rtsp
 from workers.live.web import Fetcher, Gateway
@@ -30,6 +30,7 @@ class Input:
     options: dict[str, Any]
     feed: Iterable[bytes] = ()
     refusal: Callable[[], str | None] = lambda: None
+    ends_by_itself: bool = False
 
 
 @contextmanager
@@ -39,7 +40,8 @@ def opened(
     with ExitStack() as held:
         if stream.url is None:
             sound = {"f": "s16le", "ar": stream.sample_rate, "probesize": 32}
-            yield Input(PIPE, sound, _microphone(archive.media.microphone(stream.id), ending))
+            feed = _microphone(archive.media.microphone(stream.id), ending)
+            yield Input(PIPE, sound, feed, ends_by_itself=True)
         elif parsed(stream.url).scheme in ("rtsp", "srt"):
             yield _real_time(archive, stream.url, scratch, held)
         else:
@@ -68,7 +70,7 @@ def _real_time(archive: Archive, url: str, scratch: Path, held: ExitStack) -> In
     target, relay = resolve(parts, settings.allow_private_urls), None
     if parts.scheme == "srt":
         mediamtx = programs.require(programs.MEDIAMTX, settings)
-        local = held.enter_context(srt_as_rtsp(mediamtx, parts.query, target, scratch))
+        local = held.enter_context(srt_as_rtsp(mediamtx, srt_query(parts), target, scratch))
     else:
         local = (relay := _serving(Relay(target), held)).url_for(parts)
     # In a script, because other users can see ffmpeg's arguments, and so would see the password.

@@ -2,7 +2,6 @@
 
 import logging
 import secrets
-import shutil
 import signal
 import tempfile
 import threading
@@ -99,14 +98,18 @@ class Recorder:
         self._recordings: dict[str, Recording] = {}
 
     def look(self) -> None:
+        # A microphone may have been stopped while no recorder ran.
+        unread = {chunk.parent.name for chunk in self._archive.media.microphone("").glob("*/*.pcm")}
         with self._archive.database.read() as db:
-            streams = db.scalars(select(Stream).where(Stream.is_enabled)).all()
+            streams = db.scalars(
+                select(Stream).where(Stream.is_enabled | Stream.id.in_(unread))
+            ).all()
             items = db.scalars(select(Item).filter_by(live_state=LiveState.RECORDING)).all()
             held = set(db.scalars(select(Stream.id).where(Stream.lease_until > Clock())))
         wanted = {stream.id: stream for stream in streams if is_wanted(stream)}
         for stream_id in list(self._recordings):
             self._keep(self._recordings[stream_id], wanted.get(stream_id))
-        for stream in wanted.values():
+        for stream in (each for each in streams if each.id in wanted or each.id in unread):
             if stream.id not in held | self._recordings.keys() and self._lease(stream.id):
                 self._recordings[stream.id] = Recording(self._archive, self._ffmpeg, stream)
                 self._recordings[stream.id].start()
@@ -130,7 +133,8 @@ class Recorder:
         stream, take = recording.stream, recording.take
         if not recording.is_alive():
             if stream.url is None and not wanted:
-                shutil.rmtree(self._archive.media.microphone(stream.id), ignore_errors=True)
+                with suppress(OSError):
+                    self._archive.media.microphone(stream.id).rmdir()
             self._lease(stream.id, for_s=0)
             del self._recordings[stream.id]
             return

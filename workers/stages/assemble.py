@@ -44,7 +44,7 @@ def _join(task: Task, tape: Tape, scratch: Path, target: Path) -> None:
         (scratch / f"{start_ms}.ts").symlink_to(tape.take(start_ms))
         lines += [f"file {start_ms}.ts", *[f"duration {next_ms - start_ms}ms"] * bool(next_ms)]
     (script := scratch / "takes").write_text("\n".join(lines))
-    given = ["-f", "concat", "-i", f"file:{script}", "-c", "copy"]
+    given = ["-fflags", "+discardcorrupt", "-f", "concat", "-i", f"file:{script}", "-c", "copy"]
     if not starts:
         # Its recorder died within its first piece.
         given = [
