@@ -20,7 +20,7 @@ from workers.stage import LIVE, Outcome, Task
 from workers.stages.transcribe import TRANSCRIBE, Hearing, transcribe
 from workers.stages.translate import translate
 
-GATHER_MS, LOOK_AGAIN_MS = 7000, 700
+GATHER_MS, LOOK_AGAIN_MS = 5000, 500
 FULL_WINDOW_MS, SETTLE_WITHIN_MS = 22_000, 60_000
 # A backlog is caught up a part at a time, so that the other streams get their turns.
 MOST_AT_ONCE_MS = 150_000
@@ -74,7 +74,7 @@ def transcribe_live(task: Task) -> Outcome:
 
 def _later(waiting_ms: int) -> Outcome:
     """Once enough will have gathered; at once if there is a backlog."""
-    wait_ms = 0 if waiting_ms > 2 * GATHER_MS else max(GATHER_MS - waiting_ms, LOOK_AGAIN_MS)
+    wait_ms = 0 if waiting_ms > 3 * GATHER_MS else max(GATHER_MS - waiting_ms, LOOK_AGAIN_MS)
     return Outcome(again_in_s=wait_ms / 1000)
 
 
