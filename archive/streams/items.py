@@ -34,7 +34,8 @@ def open_item(
     plan: jobs.JobPlan,
 ) -> None:
     local = datetime.fromtimestamp(started_at, ZoneInfo(stream.timezone))
-    title = f"{stream.name}, {local:%Y-%m-%d %H:%M %Z}"
+    # After a right-to-left name, the date would be shown backwards.
+    title = f"{local:%Y-%m-%d %H:%M %Z}, {stream.name}"
     recorded = datetime.fromtimestamp(started_at, UTC).isoformat("T", "seconds")
     filename = f"{title.replace(':', '.')}.{'mp4' if info.video else 'm4a'}"
     described = {"title": title, "recorded": recorded, "keywords": []}

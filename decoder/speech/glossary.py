@@ -38,9 +38,10 @@ def with_glossary(
 ) -> list[Word]:
     offered = _look_alikes(words, terms)
     again = hear_again(", ".join(offered) + ".") if offered else []
+    spelled = {bare(term) for term in terms} if offered else set()
     for term in offered:
         for first, end in _occurrences(again, term):
-            words = _replaced(words, again[first:end], term)
+            words = _replaced(words, again[first:end], term, spelled)
     return words
 
 
@@ -79,7 +80,8 @@ def _occurrences(words: list[Word], term: str) -> list[tuple[int, int]]:
     ]
 
 
-def _replaced(words: list[Word], said: list[Word], term: str) -> list[Word]:
+def _replaced(words: list[Word], said: list[Word], term: str, spelled: set[str]) -> list[Word]:
+    """Words that already spell a term of the glossary never give way to another."""
     start_ms, end_ms = said[0].start_ms, said[-1].end_ms
     near = [n for n, word in enumerate(words) if word.end_ms > start_ms and word.start_ms < end_ms]
     sound = sound_of(_text(said))
@@ -95,6 +97,8 @@ def _replaced(words: list[Word], said: list[Word], term: str) -> list[Word]:
     old = words[first : last + 1]
     is_sure = min(word.confidence for word in old) >= SURE_CONFIDENCE
     if likeness < (SURE_LIKENESS if is_sure else LEAST_LIKENESS) or _occurrences(old, term):
+        return words
+    if bare(_text(old)) in spelled:
         return words
     # In the old words' time and with their punctuation, so that their neighbours are undisturbed.
     edges = np.linspace(old[0].start_ms, old[-1].end_ms, len(said) + 1).astype(int).tolist()

@@ -126,9 +126,9 @@ class Speech:
                     f"If it was trained under another's code, name it like {model.name}@fa."
                 )
             return [engine], served_as
-        engines = map(
-            self._engine, [] if language in BEYOND_WHISPER else self._general(profile, language)
-        )
+        if language in BEYOND_WHISPER:
+            return [], served_as
+        engines = map(self._engine, self._general(profile, language))
         return [engine for engine in engines if engine.knows(served_as)], served_as
 
     def _general(self, profile: Profile, language: str) -> list[SpeechModel]:

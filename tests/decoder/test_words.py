@@ -205,3 +205,10 @@ def test_a_term_takes_only_the_place_of_what_sounded_like_it(first, second, want
 def test_a_window_is_not_decoded_again_for_terms_that_are_there_or_nowhere_near():
     words = said("Kabul is quiet")
     assert with_glossary(words, ["Kabul", "Xinjiang"], pytest.fail) == words
+
+
+def test_one_term_does_not_push_out_another():
+    heard = with_glossary(
+        said("Margaret came"), ["Margaret", "Marguerite"], lambda _: said("Marguerite came")
+    )
+    assert written(heard) == "Margaret came"

@@ -23,7 +23,7 @@ from workers.speech.packing import live_windows
 T = TypeVar("T")
 MOST_MS = 14_000
 ANSWER_WITHIN_S = 4
-# It rests at least half as long as it worked, so the transcripts keep their share of the decoder.
+# It rests at least as long as it worked, so the transcripts keep their share of the decoder.
 LEAST_REST_S = 0.4
 
 
@@ -56,7 +56,7 @@ class QuickCaptions:
                 with suppress(client.DecoderError, TimeoutError, FileNotFoundError):
                     self._renew(latest, item, from_ms)
             finally:
-                latest.due_at = time.monotonic() + max(LEAST_REST_S, (time.monotonic() - began) / 2)
+                latest.due_at = time.monotonic() + max(LEAST_REST_S, time.monotonic() - began)
                 latest.lock.release()
         words = latest.words if latest.item_id == item.id else []
         return [word for word in words if word.start_ms + word.end_ms > 2 * from_ms]

@@ -14,8 +14,8 @@ EARLIEST_CUT = 21_000 // FRAME_MS
 FULLNESS_MERIT = 6
 PAUSE_FRAMES = 5
 # Live speech waits for a pause to be cut at, but no longer than this.
-LIVE_LONGEST_FRAMES = 6500 // FRAME_MS
-LIVE_SHORTEST_FRAMES = 2000 // FRAME_MS
+LIVE_LONGEST_FRAMES = 9500 // FRAME_MS
+LIVE_SHORTEST_FRAMES = 2500 // FRAME_MS
 # What comes next may yet show these last ones to be speech.
 UNSURE_FRAMES = 8
 

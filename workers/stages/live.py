@@ -20,7 +20,7 @@ from workers.stage import LIVE, Outcome, Task
 from workers.stages.transcribe import TRANSCRIBE, Hearing, transcribe
 from workers.stages.translate import translate
 
-GATHER_MS, LOOK_AGAIN_MS = 5000, 500
+GATHER_MS, LOOK_AGAIN_MS = 7000, 500
 FULL_WINDOW_MS, SETTLE_WITHIN_MS = 22_000, 60_000
 # A backlog is caught up a part at a time, so that the other streams get their turns.
 MOST_AT_ONCE_MS = 150_000
@@ -48,7 +48,8 @@ def transcribe_live(task: Task) -> Outcome:
     has_unsettled = place["unsettled_ms"] > 0
     place["unsettled_ms"] += sum(p.end_ms - p.start_ms for each in windows for p in each)
     is_old = place["until_ms"] - place["settled_ms"] > SETTLE_WITHIN_MS
-    settles = place["unsettled_ms"] >= FULL_WINDOW_MS or is_old or (is_all and is_closed)
+    # A source that seemed down may go on in mid-word, so that is no place for a lasting join.
+    settles = is_closed if is_all else place["unsettled_ms"] >= FULL_WINDOW_MS or is_old
     if settles and has_unsettled:
         windows, _ = cut(place["settled_ms"], place["until_ms"], True)
     # Saved with the first window, so that a run which is cut short leaves none out of account.
@@ -74,7 +75,7 @@ def transcribe_live(task: Task) -> Outcome:
 
 def _later(waiting_ms: int) -> Outcome:
     """Once enough will have gathered; at once if there is a backlog."""
-    wait_ms = 0 if waiting_ms > 3 * GATHER_MS else max(GATHER_MS - waiting_ms, LOOK_AGAIN_MS)
+    wait_ms = 0 if waiting_ms > 2 * GATHER_MS else max(GATHER_MS - waiting_ms, LOOK_AGAIN_MS)
     return Outcome(again_in_s=wait_ms / 1000)
 
 
