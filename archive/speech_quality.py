@@ -10,9 +10,9 @@ SMALL, BASE = "openai/whisper-small", "openai/whisper-base"
 VOTED = f"openai/whisper-large-v3-turbo + openai/whisper-medium + {SMALL}"
 # Percent of words, or for Mandarin of characters. docs/benchmarks.md has the method.
 MEASURED: dict[str, dict[str, int]] = {
-    SMALL: {"en": 6, "es": 10, "zh": 5, "ar": 31, "fa": 80},
-    BASE: {"en": 11},
-    VOTED: {"en": 4},
+    SMALL: {"en": 6, "es": 9, "zh": 5, "ar": 31, "fa": 71},
+    BASE: {"en": 11, "es": 18, "zh": 11},
+    VOTED: {"en": 4, "zh": 2, "ar": 14},
 }
 GOOD_UP_TO, FAIR_UP_TO = 12, 25
 

@@ -90,7 +90,7 @@ def p95(delays: list[float]) -> float:
 
 
 def main(corpus: Path, minutes: float = 20, full_stack: bool = False) -> None:
-    stack, targets = SERVE["full" if full_stack else "embedded"], {}
+    stack, targets = SERVE["full" if full_stack else "embedded"], dict[str, bool]()
     with (
         temporary_server(stack, allow_private_urls="true") as server,
         Station(server.folder) as station,
