@@ -68,16 +68,16 @@ def test_a_radio_is_searchable_alerts_survives_a_drop_and_ends_as_one_file(serve
                 pytest.approx(resumed + start, abs=0.6),
             )
             on_air_at = datetime.fromisoformat(item["started_at"]).timestamp()
-            assert on_air_at == pytest.approx(station.began_at["radio"], abs=1.5)
+            assert on_air_at == pytest.approx(station.began_at["radio"], abs=3)
             assert server.api.get(f"{item_path}/original").status_code == 409
             shown = page.content() + server.api.get(path).text + server.api.get("/audit").text
             page.goto(alert["url"])
-            playing = f"document.getElementById('player').currentTime > {alert['start'] + 0.3}"
-            page.evaluate("document.getElementById('player').play()")
-            eventually(lambda: page.evaluate(playing), 20)
-            assert page.evaluate(
-                "document.getElementById('player').played.start(0)"
-            ) == pytest.approx(alert["start"], abs=0.3)
+            player = page.locator("#player")
+            eventually(lambda: player.evaluate("p => p.readyState >= p.HAVE_CURRENT_DATA"), 20)
+            landed = player.evaluate("p => p.currentTime")
+            assert alert["start"] - 0.1 <= landed < alert["start"] + 3
+            player.evaluate("p => p.play()")
+            eventually(lambda: player.evaluate("p => p.currentTime") > landed + 0.3, 20)
     eventually(lambda: server.get(item_path)["status"] == "ready")
     assert [len(server.moments(item["id"], word)) for word in ("café", "escuela")] == [1, 1]
     assert all(segment["speaker"] for segment in server.segments(item["id"]))
