@@ -7,7 +7,9 @@ import time
 import warnings
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
+from celery.signals import worker_ready
 from sqlalchemy.exc import OperationalError
 
 from archive.errors import OutageError
@@ -52,6 +54,11 @@ def run_worker(queues: str, slots: int, stages: Mapping[str, Stage] = STAGES) ->
             log.warning("The %s queue is waiting: %s", queue, getattr(error, "orig", error))
             time.sleep(OUTAGE_PAUSE_S)
 
+    # Otherwise Celery asks its pool for this, and fails if a message comes while that is stopping.
+    def state_slots(sender: Any, **_: object) -> None:
+        sender.controller.max_concurrency = slots
+
+    worker_ready.connect(state_slots, weak=False)
     celery.task(work, name=TASK)
     celery.worker_main(
         [

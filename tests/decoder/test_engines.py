@@ -26,7 +26,7 @@ BASE = "openai/whisper-base"
 def speech_with(shelf=None, **chosen):
     settings = DecoderSettings(speech_model=BASE, **chosen)
     fetch.fetch_models(settings, retry=False)
-    return Speech(settings, shelf or Shelf(3600))
+    return Speech(settings, shelf or Shelf(15))
 
 
 def pieces(*names):
