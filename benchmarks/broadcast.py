@@ -1,7 +1,6 @@
 """Puts a file on the air, on the loopback interface and at its real speed. The tests use it too."""
 
 import json
-import socket
 import subprocess
 import threading
 import time
@@ -16,14 +15,9 @@ from typing import Any
 from archive import programs
 from archive.settings import Settings
 from benchmarks.server import eventually
-from workers.children import Child
+from workers.children import Child, free_port
 
 CODECS = ("-c:v", "libx264", "-preset", "ultrafast", "-g", "10", "-c:a", "aac")
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return int(free.getsockname()[1])
 
 
 def _sending(file: Path, *output: str | Path, **options: Any) -> Child:

@@ -9,7 +9,6 @@ from typing import Any
 import httpx2
 
 from app.launch.supervisor import answers
-from app.stack.server import free_port
 from app.stack.solr import solr_environment
 from archive import programs
 from archive.search.fields import FACETS
@@ -17,7 +16,7 @@ from archive.search.index import FACET_VALUES, PERIOD_VALUES
 from archive.settings import Settings
 from benchmarks.generated import Generator
 from benchmarks.server import eventually
-from workers.children import Child
+from workers.children import Child, free_port
 
 DOCUMENTS_PER_REQUEST = 100
 

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,11 @@ TETHER = Path(__file__).with_name("tether.py")
 def python_module(name: str, *arguments: str) -> list[str]:
     """-P keeps a user's own `app/` or `workers/`, in the current folder, off the import path."""
     return [sys.executable, "-P", "-m", name, *arguments]
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def step_aside() -> None:

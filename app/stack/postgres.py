@@ -10,9 +10,9 @@ from typing import Any
 
 import psycopg
 
-from app.stack.server import ServerPlan, free_port, write_private
+from app.stack.server import ServerPlan, write_private
 from archive.errors import HaystackError
-from workers.children import Child
+from workers.children import Child, free_port
 
 USER = "haystack"
 

@@ -3,7 +3,8 @@ from pathlib import Path
 
 from redis import Redis, RedisError
 
-from app.stack.server import ServerPlan, free_port, write_private
+from app.stack.server import ServerPlan, write_private
+from workers.children import free_port
 
 
 def plan_redis(program: Path, folder: Path) -> ServerPlan:

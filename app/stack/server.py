@@ -1,7 +1,6 @@
 """What the three private servers have in common."""
 
 import os
-import socket
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,11 +16,6 @@ class ServerPlan:
     command: Sequence[str | Path]
     is_ready: Callable[[], bool]
     options: dict[str, Any] = field(default_factory=dict)
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def write_private(path: Path, text: str) -> None:

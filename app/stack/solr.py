@@ -8,7 +8,8 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 from app.launch.supervisor import answers
-from app.stack.server import ServerPlan, free_port, write_private
+from app.stack.server import ServerPlan, write_private
+from workers.children import free_port
 
 CORE = USER = "haystack"
 

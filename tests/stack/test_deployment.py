@@ -10,13 +10,12 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from app.stack.server import free_port
 from archive import programs
 from archive.programs import Program
 from archive.settings import Settings
 from benchmarks.server import HAYSTACK, Server, eventually
 from tests.builders import recording
-from workers.children import Child
+from workers.children import Child, free_port
 
 ROOT = Path(__file__).parents[2]
 COMPOSE = Program("docker-compose", ("docker-compose 5.*",), r"version v?[2-9]")

@@ -3,7 +3,6 @@ import socket
 import httpx2
 
 from app.launch.supervisor import answers
-from app.stack.server import free_port
 from app.stack.solr import solr_environment
 from archive import programs
 from archive.search import solr_core
@@ -21,7 +20,7 @@ from tests.builders import (
     index_all,
     probe_for,
 )
-from workers.children import Child
+from workers.children import Child, free_port
 
 
 def port_with_room_for_zookeeper():

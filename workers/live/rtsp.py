@@ -14,7 +14,7 @@ from pathlib import Path
 from urllib.parse import SplitResult
 
 from archive.errors import OutageError
-from workers.children import Child
+from workers.children import Child, free_port
 
 TIMEOUT_S = 10
 READ_BYTES = 2**16
@@ -64,8 +64,7 @@ def srt_as_rtsp(
     mediamtx: Path, query: str, target: tuple[str, int], scratch: Path
 ) -> Iterator[str]:
     """The usual builds of ffmpeg lack SRT, so MediaMTX receives it."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     host, name = f"[{target[0]}]" if ":" in target[0] else target[0], secrets.token_hex(16)
     source = {"source": f"srt://{host}:{target[1]}?{query}", "sourceOnDemand": True}
     config = dict.fromkeys(("rtmp", "hls", "webrtc", "srt"), False) | {
