@@ -24,7 +24,8 @@ PROBLEM = {
 }
 FAULTS = {
     "4XX": "Refused. 401: no valid token; 403: not for your role; 404: not there, or not open to "
-    "you; 409: at odds with its present state; 413: too large; 415: an unknown format; 422: wrong.",
+    "you; 409: at odds with its present state; 413: too large; 415: an unknown format; 422: wrong; "
+    "429: too many requests.",
     "503": "A service or the media folder is away; try again.",
     "507": "The disk is nearly full.",
 }

@@ -218,6 +218,8 @@ def main() -> None:
     except Exception as error:
         from sqlalchemy.exc import OperationalError
 
+        from archive.database import database_trouble
+
         if isinstance(error, OperationalError):
-            sys.exit(f"The database is not answering: {error.orig}")
+            sys.exit(f"{database_trouble(error)} {error.orig}")
         raise

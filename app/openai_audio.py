@@ -65,10 +65,9 @@ def translate(
 def _hear(
     services: Services, files: list[UploadFile], language: str | None, with_english: bool
 ) -> tuple[list[Segment], float]:
-    settings = services.archive.settings
     with as_media(services, files) as media:
-        info = probe(media, settings.max_duration_hours)
-        found = sentences_of(settings, media, info, language, with_english)
+        info = probe(media, services.archive.settings.max_duration_hours)
+        found = sentences_of(services.archive, media, info, language, with_english)
     return sorted(found, key=lambda each: each.start_ms or 0), info.duration_ms / 1000
 
 

@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from app.rendering import render
 from archive import errors
+from archive.database import database_trouble, is_disk_full
 
 log = logging.getLogger(__name__)
 STATUSES: dict[type[Exception], int] = {
@@ -27,7 +28,6 @@ STATUSES: dict[type[Exception], int] = {
     errors.DiskFullError: 507,
     errors.OutageError: 503,
 }
-DATABASE_AWAY = "The database is not answering. Try again in a moment."
 
 
 def wants_page(request: Request) -> bool:
@@ -64,8 +64,10 @@ def explain(request: Request, error: Exception) -> Response:
         detail = request.state.too_large if error.status_code == 413 else error.detail
         return problem(request, error.status_code, detail, error.headers)
     if isinstance(error, OperationalError):
-        log.warning("The database is not answering: %s", error.orig)
-        return problem(request, 503, DATABASE_AWAY)
+        log.warning("%s %s", cause := database_trouble(error), error.orig)
+        if is_disk_full(error):
+            return problem(request, 507, f"{cause} Nothing was changed.")
+        return problem(request, 503, f"{cause} Try again in a moment.")
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return problem(request, 507, "The server's disk is full, so the file was not stored.")
     if isinstance(error, UnicodeEncodeError) and "surrogates" in error.reason:

@@ -12,7 +12,7 @@ from pydantic import ByteSize
 
 from app.english import english_label
 from archive.clock_text import clock_text
-from archive.jobs import item_status
+from archive.item_status import item_status
 from archive.languages import FIRST_CLASS, NAMES, RIGHT_TO_LEFT, language_name
 
 STAGE_LABELS = {

@@ -11,15 +11,12 @@ from sqlalchemy.orm import Session
 from archive import audit, users
 from archive.access import ADMINISTRATOR, Viewer
 from archive.database import Database, take_turn
-from archive.details import limited
-from archive.errors import ConflictError, NotAllowedError, NotFoundError, TooOftenError
-from archive.tables import AuditEvent, Credential, User
+from archive.errors import ConflictError, NotAllowedError, NotFoundError
+from archive.tables import Credential, User
+from archive.typed_text import limited
 
 SESSION_S = 30 * 86_400
 SPENT_LINK = "This set-up link is no longer valid. Use the one that Haystack printed last."
-THROTTLE_S = 15 * 60
-# Within that time. The first is low and the others high, so a stranger can't easily lock one out.
-FAILURES_BY_BOTH, FAILURES_BY_ADDRESS, FAILURES_BY_NAME = 5, 50, 100
 TOKEN_ID_LENGTH = 16
 
 
@@ -41,7 +38,7 @@ _HOLDER = (
 
 def viewer_for(database: Database, kind: CredentialKind, secret: str) -> Viewer | None:
     with database.engine.connect() as connection:
-        found = connection.execute(_HOLDER, {"digest": _digest(secret)}).first()
+        found = connection.execute(_HOLDER, {"digest": digest_of(secret)}).first()
     if found is None or (found.expires_at and found.expires_at <= time.time()):
         return None
     if (kind, found.kind) == (CredentialKind.API, CredentialKind.LOCAL):
@@ -70,7 +67,7 @@ def issue(db: Session, kind: CredentialKind, user_id: int | None, label: str = "
     secret, now = f"hs_{secrets.token_urlsafe(32)}", time.time()
     db.add(
         Credential(
-            digest=_digest(secret),
+            digest=digest_of(secret),
             kind=kind,
             user_id=user_id,
             label=limited("label", label),
@@ -82,7 +79,7 @@ def issue(db: Session, kind: CredentialKind, user_id: int | None, label: str = "
 
 
 def credential_of(db: Session, secret: str) -> Credential | None:
-    return db.get(Credential, _digest(secret))
+    return db.get(Credential, digest_of(secret))
 
 
 def tokens_open_to(viewer: Viewer) -> Select[Credential]:
@@ -103,7 +100,7 @@ def revoke_token(db: Session, viewer: Viewer, wanted_id: str) -> None:
 
 
 def revoke(db: Session, secret: str) -> None:
-    db.execute(delete(Credential).where(Credential.digest == _digest(secret)))
+    db.execute(delete(Credential).where(Credential.digest == digest_of(secret)))
 
 
 def forget_expired(db: Session) -> None:
@@ -140,7 +137,7 @@ def finish_setup(db: Session, secret: str, name: str, password: str, address: st
 def set_password(db: Session, user: User, password: str, address: str, session: str = "") -> None:
     """Signs the user out everywhere but in that session, and forgives their failed sign-ins."""
     user.password_hash = users.hashed(password)
-    others = Credential.kind == CredentialKind.SESSION, Credential.digest != _digest(session)
+    others = Credential.kind == CredentialKind.SESSION, Credential.digest != digest_of(session)
     db.execute(delete(Credential).where(Credential.user_id == user.id, *others))
     audit.record(db, user.name, address, "new password")
 
@@ -155,51 +152,6 @@ def recover(db: Session, name: str, as_administrator: bool) -> str:
     return password
 
 
-def checked_password(database: Database, name: str, password: str, address: str) -> User:
-    """The try is written down as a failure first, so that many at once are all counted."""
-    with database.write() as db:
-        take_turn(db, "sign-in")
-        user = users.user_named(db, name)
-        # What was typed may be a password in the wrong box, and is not kept.
-        who = user.name if user else f"unknown name {_digest(users.fold_name(name))[:4]}"
-        _check_not_throttled(db, who, address)
-        attempt = audit.record(db, who, address, "failed sign-in")
-    if not users.has_password(user, password) or user is None:
-        raise NotAllowedError("That name and password don't match.")
-    if user.is_disabled:
-        raise NotAllowedError("This account is disabled. An administrator can enable it.")
-    with database.write() as db:
-        db.get_one(AuditEvent, attempt.id).action = "sign-in"
-    return user
-
-
-def sign_in(database: Database, name: str, password: str, address: str) -> str:
-    user = checked_password(database, name, password, address)
-    with database.write() as db:
-        return issue(db, CredentialKind.SESSION, user.id)
-
-
-def _check_not_throttled(db: Session, who: str, address: str) -> None:
-    recent = select(AuditEvent.user, AuditEvent.address, AuditEvent.action).where(
-        AuditEvent.at > time.time() - THROTTLE_S,
-        AuditEvent.action.in_(("failed sign-in", "sign-in", "new password")),
-    )
-    by_both = by_address = by_name = 0
-    for user, origin, action in db.execute(recent.order_by(AuditEvent.id)):
-        is_theirs, is_from_here = user == who, origin == address
-        if action == "failed sign-in":
-            by_both += is_theirs and is_from_here
-            by_address += is_from_here
-            by_name += is_theirs
-        elif is_theirs and action == "new password":
-            by_both = by_name = 0
-        elif is_theirs and is_from_here:
-            by_both = 0
-    over = by_both - FAILURES_BY_BOTH, by_address - FAILURES_BY_ADDRESS, by_name - FAILURES_BY_NAME
-    if max(over) >= 0:
-        raise TooOftenError("There were too many wrong passwords. Try again in 15 minutes.")
-
-
 def _administrator(db: Session, name: str) -> User:
     take_turn(db, "accounts")
     user = users.user_named(db, name) or users.create_user(db, name, ADMINISTRATOR)
@@ -208,5 +160,5 @@ def _administrator(db: Session, name: str) -> User:
     return user
 
 
-def _digest(secret: str) -> str:
+def digest_of(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -6,8 +6,8 @@ from typing import Literal
 from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
-from archive.details import one_line
 from archive.tables import AuditEvent
+from archive.typed_text import one_line
 
 Action = Literal[
     "sign-in", "failed sign-in", "sign-out", "new password", "view", "change", "export"

@@ -7,11 +7,11 @@ from sqlalchemy import Select, or_, select
 from sqlalchemy.orm import Session, selectinload
 
 from archive.access import Viewer, is_open_to, readable_item
-from archive.details import MAX_PROSE_LENGTH, limited, required
 from archive.errors import BadInputError, NotAllowedError, NotFoundError
 from archive.items import MAIN_TEXT, segments_of
 from archive.spans import Span
 from archive.tables import Clip, Collection, Segment, SegmentKind
+from archive.typed_text import MAX_PROSE_LENGTH, limited, required
 
 MAX_QUOTED = 2000
 

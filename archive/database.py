@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic_core import from_json
 from sqlalchemy import URL, Connection, Double, create_engine, event, func, make_url, select
+from sqlalchemy.exc import OperationalError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import Session, sessionmaker
 from sqlalchemy.sql.expression import FunctionElement
@@ -17,6 +18,9 @@ from sqlalchemy.sql.expression import FunctionElement
 from archive.errors import HaystackError
 
 BUSY_TIMEOUT_S = 30
+POSTGRESQL_DISK_FULL = "53100"
+# Beyond the pool's five: one for each of the web server's threads. None of those holds two.
+EXTRA_CONNECTIONS = 40
 
 
 class Clock(FunctionElement[float]):
@@ -52,7 +56,7 @@ class Database:
         else:
             self.engine = create_engine(
                 url.set(drivername="postgresql+psycopg"),
-                max_overflow=20,
+                max_overflow=EXTRA_CONNECTIONS,
                 pool_pre_ping=True,
                 connect_args={"connect_timeout": 5},
                 **options,
@@ -84,6 +88,17 @@ class Database:
                 raise HaystackError(
                     f"This data was written by a newer Haystack, which it needs. {error}"
                 ) from error
+
+
+def is_disk_full(error: OperationalError) -> bool:
+    is_sqlites = getattr(error.orig, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+    return is_sqlites or getattr(error.orig, "sqlstate", None) == POSTGRESQL_DISK_FULL
+
+
+def database_trouble(error: OperationalError) -> str:
+    if is_disk_full(error):
+        return "The database's disk is full."
+    return "The database is not answering."
 
 
 def take_turn(db: Session | Connection, name: str) -> None:

@@ -1,24 +1,20 @@
 """What an uploader says about a file, cleaned the same way for the browser and the API."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
 
+from archive.dates import recorded_date
 from archive.errors import BadInputError
 from archive.languages import chosen_language
+from archive.typed_text import MAX_PROSE_LENGTH, limited
 
-MAX_TEXT_LENGTH = 1000
-MAX_PROSE_LENGTH = 10_000
 MAX_KEYWORDS = MAX_EXTRA = 200
 MAX_TERMS, MAX_TERM_LENGTH = 10_000, 100
 PROFILES = ("fast", "balanced", "accurate")
 YES, NO = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 SEPARATOR = re.compile(r"[,;\n，、；،؛]")
 TERM_SEPARATOR = re.compile(rf"{SEPARATOR.pattern}|[\r\t]")
-YEAR_OR_MONTH = re.compile(r"[12]\d{3}(-(0[1-9]|1[0-2]))?", re.ASCII)
-YEAR_FIRST_DAY = re.compile(r"^(\d{4})[-/.:](\d\d?)[-/.:](\d\d?)\b")
 
 
 @dataclass(frozen=True)
@@ -115,51 +111,3 @@ def clean_extra(given: Mapping[str, str]) -> dict[str, str]:
     if len(extra := {name: text for name, text in extra.items() if name and text}) > MAX_EXTRA:
         raise BadInputError(f"There are {len(extra)} other details; the limit is {MAX_EXTRA}.")
     return extra
-
-
-def recorded_date(text: str) -> str | None:
-    when = iso_date(text)
-    if text.strip() and when is None:
-        raise BadInputError(
-            f"The date recorded, '{text[:40]}', can't be read without guessing. "
-            "Write the year first, as in 2026-03-31."
-        )
-    return when
-
-
-def one_line(text: str) -> str:
-    """Control characters become spaces; PostgreSQL, for one, refuses NUL."""
-    return " ".join(
-        "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in text).split()
-    )
-
-
-def clean_filename(name: str | None) -> str:
-    # Browsers send a quotation mark in a file name as %22.
-    bare = re.split(r"[/\\]", name or "")[-1].replace("%22", '"')
-    return one_line(bare)[:MAX_TEXT_LENGTH] or "untitled"
-
-
-def iso_date(text: str) -> str | None:
-    """A date that starts with its year, kept as exact as it was given."""
-    text = text.strip()
-    if YEAR_OR_MONTH.fullmatch(text):
-        return text
-    text = YEAR_FIRST_DAY.sub(lambda day: f"{day[1]}-{day[2]:0>2}-{day[3]:0>2}", text)
-    try:
-        parsed = date.fromisoformat(text) if len(text) <= 10 else datetime.fromisoformat(text)
-    except ValueError:
-        return None
-    return parsed.isoformat("T", "seconds") if isinstance(parsed, datetime) else parsed.isoformat()
-
-
-def limited(what: str, text: str, most: int = MAX_TEXT_LENGTH) -> str:
-    if len(text) > most:
-        raise BadInputError(f"The {what} has {len(text):,} characters; the limit is {most:,}.")
-    return one_line(text)
-
-
-def required(what: str, text: str, most: int = MAX_TEXT_LENGTH) -> str:
-    if cleaned := limited(what, text, most):
-        return cleaned
-    raise BadInputError(f"The {what} is empty.")

@@ -8,7 +8,6 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from sqlalchemy import ColumnElement, and_, func, or_, select, true, update
 from sqlalchemy.orm import Session
@@ -18,7 +17,6 @@ from archive.errors import ConflictError
 from archive.outbox import mark_changed
 from archive.tables import Item, Job, JobState, LiveState
 
-ItemStatus = Literal["recording", "queued", "processing", "ready", "partial", "failed", "cancelled"]
 ACTIVE = (JobState.QUEUED, JobState.RUNNING)
 MAX_ATTEMPTS = 4
 CRASH_SPREAD_S = 3
@@ -47,30 +45,6 @@ class Lease:
     item_id: str
     stage: str
     secret: str
-
-
-def item_status(item: Item) -> ItemStatus:
-    if item.live_state == LiveState.RECORDING:
-        return "recording"
-    if all(job.state in (JobState.QUEUED, JobState.WAITING) for job in item.jobs):
-        return "processing" if item.live_state else "queued"
-    if is_active(item):
-        return "processing"
-    status = outcome(item)
-    # These promise that a search finds it.
-    return "processing" if status in ("ready", "partial") and item.awaits_indexing else status
-
-
-def outcome(item: Item) -> ItemStatus:
-    """Of an item whose stages have all ended."""
-    states = [job.state for job in item.jobs]
-    if JobState.CANCELLED in states:
-        return "cancelled"
-    if JobState.FAILED not in states:
-        return "ready"
-    done = [job for job in item.jobs if job.state == JobState.DONE and not job.after]
-    # A recording's first stage only checks it, but a document's already gives its text.
-    return "partial" if any(job.needs or item.kind == "document" for job in done) else "failed"
 
 
 def schedule(db: Session, item: Item, plans: Sequence[JobPlan]) -> None:

@@ -45,6 +45,7 @@ class Settings(BaseSettings):
 
     max_upload_size: ByteSize = ByteSize(50 * 10**9)
     max_duration_hours: float = Field(default=48, gt=0)
+    max_requests_per_minute: int = Field(default=30_000, ge=1)
     min_free_space: ByteSize = ByteSize(10**9)
     draft_hours: float = Field(default=24, gt=0)
     lease_seconds: float = Field(default=30, ge=3)

@@ -13,11 +13,13 @@ from sqlalchemy.orm import Session
 
 from archive import drafts
 from archive.access import Viewer
-from archive.details import Details, clean_filename
+from archive.details import Details
 from archive.errors import BadInputError, ConflictError, NotFoundError, TooLargeError
 from archive.media_folder import sha256_of
 from archive.store import Archive
+from archive.submitting import Planner, submit_draft
 from archive.tables import Item, Removal, Upload
+from archive.typed_text import clean_filename
 from archive.users import reader_keys
 
 GONE = "There is no such upload. It may have expired."
@@ -80,7 +82,7 @@ def append(archive: Archive, upload: Upload, offset: int, data: bytes) -> None:
 
 
 def settle(
-    archive: Archive, viewer: Viewer, upload: Upload, probe: drafts.Probe, plan: drafts.Planner
+    archive: Archive, viewer: Viewer, upload: Upload, probe: drafts.Probe, plan: Planner
 ) -> Upload:
     """Once every byte is here, make it a draft, and then an item unless it asked to stay one."""
     if upload.item_id or (upload.is_whole and upload.described.get("draft")):
@@ -98,7 +100,7 @@ def settle(
                 db.get_one(Upload, upload.id).item_id = item.id
 
             details = _details(upload.described)
-            drafts.submit_draft(archive, viewer, upload.id, details, plan, also=note)
+            submit_draft(archive, viewer, upload.id, details, plan, also=note)
     return own_upload(archive, viewer, upload.id)
 
 

@@ -51,7 +51,8 @@ def zipf(count: int) -> np.ndarray:
 
 
 class Generator:
-    def __init__(self) -> None:
+    def __init__(self, sentences: int = SENTENCES, voices: int = VOICES) -> None:
+        self.sentences, self.voices = sentences, voices
         # BERT's vocabulary is real English, roughly by frequency. The rare words are made up.
         folder = ModelStore(DecoderSettings().cache_dir).folder(MODELS["names"][0])
         known = json.loads((folder / "tokenizer.json").read_text())["model"]["vocab"]
@@ -65,7 +66,7 @@ class Generator:
         self._shares, self._name_shares = zipf(VOCABULARY), zipf(NAMES)
 
     def recording(self, number: int) -> Recording:
-        chance, size = np.random.default_rng(number), (SENTENCES, SENTENCE_WORDS)
+        chance, size = np.random.default_rng(number), (self.sentences, SENTENCE_WORDS)
         ranks = self._shares.searchsorted(chance.random(size))
         topic = self._shares.searchsorted(chance.uniform(0.6, 1, TOPIC_WORDS))
         ranks = np.where(chance.random(size) < TOPIC_SHARE, chance.choice(topic, size), ranks)
@@ -73,7 +74,7 @@ class Generator:
         labels = {kind: [name.title() for name in names[n::4]] for n, kind in enumerate(KINDS)}
         labels |= {"kind": ["audio"], "language": ["en"], "gender": ["female", "male"]}
         labels["source"] = [f"Station {chance.integers(40)}"]
-        labels["speaker"] = [f"Voice {number % VOICES + 1}"]
+        labels["speaker"] = [f"Voice {number % self.voices + 1}"]
         day = str(np.datetime64("2017-01-01") + int(chance.integers(3650)))
         title = " ".join(self.words[topic[:4]])
         return Recording(f"{number + 1:016x}", title, day, self.words[ranks].tolist(), labels)
@@ -97,10 +98,10 @@ def grow(archive: Archive, generator: Generator, items: int) -> float:
                     "owner_id": 1,
                     "named_at": 0,
                 }
-                for n in range(1, VOICES + 1)
+                for n in range(1, generator.voices + 1)
             ]
         for number in range(first, min(items, first + ITEMS_PER_COMMIT)):
-            for table, row in _rows(number, generator.recording(number)):
+            for table, row in _rows(number, generator):
                 rows.setdefault(table, []).append(row)
         with archive.database.write() as db:
             for table, own in rows.items():
@@ -112,7 +113,8 @@ def grow(archive: Archive, generator: Generator, items: int) -> float:
     return time.perf_counter() - began
 
 
-def _rows(number: int, made: Recording) -> Iterator[tuple[Any, dict[str, Any]]]:
+def _rows(number: int, generator: Generator) -> Iterator[tuple[Any, dict[str, Any]]]:
+    made = generator.recording(number)
     own, now = {"item_id": made.id}, time.time()
     described = {"title": made.title, "recorded": made.recorded}
     stored = {"id": made.id, "owner_id": 1, "sha256": made.id, "size": 1, "has_poster": False}
@@ -133,7 +135,7 @@ def _rows(number: int, made: Recording) -> Iterator[tuple[Any, dict[str, Any]]]:
             "model": "generated",
             "estimated_gender": gender,
         }
-        named = {"voice_id": None if n else number % VOICES + 1, "is_confirmed": not n}
+        named = {"voice_id": None if n else number % generator.voices + 1, "is_confirmed": not n}
         yield tables.Speaker, own | heard | named | {"id": 2 * number + n + 1, "number": n + 1}
     lengths = np.char.str_len(np.array(made.sentences))
     ends = (lengths + 1).cumsum(axis=1) - 1

@@ -23,6 +23,7 @@ from archive.search.indexer import index_pending
 from archive.search.request import Search
 from archive.search.results import Searcher
 from archive.search.vectors import Probe, quantised
+from archive.submitting import submit_draft
 from archive.tables import Item, PassageVectors, Segment, Speaker, User, Voiceprint
 from archive.voices import naming
 from archive.voices.matching import match_speakers
@@ -83,7 +84,7 @@ def add_draft(archive, viewer, content=None, seconds=10):
 
 def add_item(archive, viewer, plans=(), content=None, seconds=10, **details):
     draft = add_draft(archive, viewer, content, seconds)
-    return drafts.submit_draft(archive, viewer, draft.id, Details(**details), lambda *_: plans)[0]
+    return submit_draft(archive, viewer, draft.id, Details(**details), lambda *_: plans)[0]
 
 
 def plan(stage, *needs, queue="media"):

@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from sqlalchemy.exc import OperationalError
 
 from archive import jobs, programs
+from archive.database import database_trouble
 from archive.errors import BadInputError, OutageError
 from archive.store import Archive
 from decoder.client import DecoderClient, DecoderDiedError, DecoderError, DecoderUnavailableError
@@ -26,6 +27,8 @@ DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 class Runner:
+    """It runs one job at a time."""
+
     def __init__(self, archive: Archive, stages: Mapping[str, Stage] = STAGES) -> None:
         settings = archive.settings
         self.archive = archive
@@ -34,7 +37,7 @@ class Runner:
             settings.decoder_urls, settings.decoder_token.get_secret_value()
         )
         self._ffmpeg = programs.require(programs.FFMPEG, settings)
-        self._tasks: dict[jobs.Lease, Task] = {}
+        self._task: Task | None = None
         self._closed = False
         self._trouble: str | None = None
 
@@ -44,7 +47,7 @@ class Runner:
             return self._run_next(queue)
         except OperationalError as error:
             # Any job that was under way comes back when its lease runs out.
-            log.warning("The database is not answering: %s", error.orig)
+            log.warning("%s %s", database_trouble(error), error.orig)
             return False
 
     def _run_next(self, queue: str) -> bool:
@@ -72,7 +75,7 @@ class Runner:
 
     def _exit(self) -> None:
         self._closed = True
-        for task in list(self._tasks.values()):
+        if task := self._task:
             with suppress(jobs.LeaseLostError, OperationalError), task.transaction() as (_, _, job):
                 jobs.postpone(job, 0, None)
         os._exit(0)
@@ -126,20 +129,20 @@ class Runner:
                     if not jobs.renew(db, task.lease, lease_s, task.progress):
                         task.stopped.set()
 
-        self._tasks[task.lease] = task
+        self._task = task
         threading.Thread(target=beat, name="heartbeat", daemon=True).start()
         try:
             yield
         finally:
             task.stopped.set()
-            del self._tasks[task.lease]
+            self._task = None
 
 
 def _outage(error: Exception) -> str | None:
     if isinstance(error, OutageError | DecoderUnavailableError):
         return str(error)
     if isinstance(error, OperationalError):
-        return "The database is not answering."
+        return database_trouble(error)
     if isinstance(error, OSError) and error.errno in DISK_FULL:
         return "The disk is full."
     return None

@@ -10,6 +10,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from app.accounts.request_rate import RequestRate
 from app.context import API
 from app.problems import explain, problem, wants_page
 from archive.access import READ_ONLY
@@ -17,13 +18,16 @@ from archive.accounts import CredentialKind, viewer_for
 from archive.drafts import too_large
 from archive.errors import HaystackError, TooLargeError
 from archive.store import Archive
+from workers.bounded import MAX_BYTES, too_large_to_hold
 
 SESSION_COOKIE = "haystack_session"
 PUBLIC_PATHS = {"/healthz", "/sign-in", "/setup"}
 UPLOADS = re.compile(
-    rf"POST {API}/(items|drafts|voices|batches|batches/\w+/files|uploads|lexicon/pairs/import)"
-    rf"|POST {API}/(items/\w+/captions|drafts/\w+/submit)"
+    rf"POST {API}/(items|drafts|voices|batches|batches/\w+/files|uploads)"
     rf"|POST /v1/audio/\w+|PATCH {API}/uploads/\w+"
+)
+SMALL_UPLOADS = re.compile(
+    rf"POST {API}/(lexicon/pairs/import|items/\w+/captions|drafts/\w+/submit)"
 )
 SAFE_METHODS = {"GET", "HEAD", "OPTIONS"}
 # All else that isn't a plain read is refused to the viewer role.
@@ -39,16 +43,21 @@ class Gate:
 
     def __init__(self, app: ASGIApp, archive: Archive) -> None:
         self._app, self._archive = app, archive
+        self._rate = RequestRate(archive.settings.max_requests_per_minute)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request = Request(scope)
-        limit, is_upload = FORM_BYTES, UPLOADS.fullmatch(f"{request.method} {scope['path']}")
+        line = f"{request.method} {scope['path']}"
+        limit, is_upload = FORM_BYTES, UPLOADS.fullmatch(line)
         request.state.too_large = "The request is larger than the limit of 1 MB."
         if is_upload:
             limit += self._archive.settings.max_upload_size
             request.state.too_large = str(too_large(self._archive.settings))
+        elif SMALL_UPLOADS.fullmatch(line):
+            limit += MAX_BYTES
+            request.state.too_large = str(too_large_to_hold("file"))
         length = int(request.headers.get("content-length", 0))
         try:
             refusal = await self._admit(request)
@@ -75,6 +84,8 @@ class Gate:
         secret = token.strip() if has_token else request.cookies.get(SESSION_COOKIE, "")
         viewer = await run_in_threadpool(viewer_for, self._archive.database, kind, secret)
         request.state.viewer = viewer
+        if viewer and (wait_s := self._rate.wait_s(viewer)):
+            return problem(request, 429, self._rate.refusal, {"Retry-After": str(wait_s)})
         if viewer:
             is_allowed = viewer.may_edit or request.method in SAFE_METHODS
             return (

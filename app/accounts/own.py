@@ -11,6 +11,7 @@ from app.context import API, Listing, ServicesDep, ViewerDep, address_of, instan
 from app.rendering import render
 from archive import accounts, users
 from archive.access import Viewer
+from archive.sign_in import checked_password
 from archive.tables import Credential
 
 router = APIRouter(tags=["Accounts"])
@@ -51,7 +52,7 @@ def change_password(
 ) -> None:
     """Signs you out everywhere else."""
     database, address = services.archive.database, address_of(request)
-    accounts.checked_password(database, viewer.name, given.old, address)
+    checked_password(database, viewer.name, given.old, address)
     with database.write() as db:
         session = request.cookies.get(SESSION_COOKIE, "")
         accounts.set_password(db, users.existing_user(db, viewer.id), given.new, address, session)

@@ -9,6 +9,7 @@ from app.context import ServicesDep, address_of
 from app.rendering import render
 from archive import accounts
 from archive.errors import BadInputError, NotAllowedError, TooOftenError
+from archive.sign_in import start_session
 from archive.users import MIN_PASSWORD_LENGTH
 
 router = APIRouter(include_in_schema=False)
@@ -33,7 +34,7 @@ def sign_in(
     destination: Destination = "/",
 ) -> Response:
     try:
-        secret = accounts.sign_in(services.archive.database, name, password, address_of(request))
+        secret = start_session(services.archive.database, name, password, address_of(request))
     except (NotAllowedError, TooOftenError) as error:
         status = 429 if isinstance(error, TooOftenError) else 401
         return render(request, "sign_in.html", status, needs_setup=False, name=name, error=error)

@@ -12,9 +12,9 @@ from app.exports.downloads import download, zip_chunks
 from app.exports.formats import Format
 from archive.access import Viewer
 from archive.batches import control, records
-from archive.details import limited
 from archive.errors import BadInputError
 from archive.items import count
+from archive.typed_text import limited
 from archive.users import reader_keys
 from workers.batches.manifest import Listed, read_manifest
 from workers.batches.receiving import Receiver, zipped_manifest

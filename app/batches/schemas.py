@@ -8,7 +8,7 @@ from app.context import instant
 from archive.access import Viewer, readable_items
 from archive.batches import records
 from archive.batches.progress import progress_of
-from archive.jobs import ItemStatus, item_status
+from archive.item_status import ItemStatus, item_status
 from archive.tables import Batch, BatchEntry, Item
 
 UNUSED_ROWS_SHOWN = 1000

@@ -195,7 +195,7 @@ def reprocess(
 def glossary_text(file: Path | None) -> str:
     if file is None:
         return ""
-    from workers.documents.formats import decode_text
+    from workers.text.decoding import decode_text
 
     return decode_text(file.read_bytes())
 

@@ -9,9 +9,9 @@ import httpx2
 from archive.errors import HaystackError, NotFoundError, OutageError
 from archive.settings import LOCAL_ACCESS_FILE, Settings, reveal
 
-PAUSES_S = (1, 2, 5, 10, 20)
+PAUSES_S = (1, 2, 5, 10, 20, 30)
 REFUSALS: dict[int, type[HaystackError]] = {404: NotFoundError}
-REFUSALS |= dict.fromkeys((502, 503, 504, 507), OutageError)
+REFUSALS |= dict.fromkeys((429, 502, 503, 504, 507), OutageError)
 
 
 class Connection:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from app.english import english_label
 from archive.clock_text import clock_text
-from archive.details import one_line
+from archive.typed_text import one_line
 
 out = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 err = Console(highlight=False, markup=False, emoji=False, soft_wrap=True, stderr=True)

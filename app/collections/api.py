@@ -21,9 +21,9 @@ from app.exports.downloads import download
 from app.rendering import render
 from archive import collections
 from archive.access import Viewer, check_manages
-from archive.details import MAX_PROSE_LENGTH, limited, one_line
 from archive.items import count
 from archive.tables import Clip, Collection
+from archive.typed_text import MAX_PROSE_LENGTH, limited, one_line
 
 router = APIRouter(tags=["Collections"])
 ONE = f"{API}/collections/{{collection_id}}"

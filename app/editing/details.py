@@ -5,12 +5,13 @@ from app.context import API, Id, Listing, ServicesDep, ViewerDep
 from app.items.api import get_item
 from app.items.schemas import ItemOut
 from archive.access import changeable_item
-from archive.details import chosen_profile, one_line
+from archive.details import chosen_profile
 from archive.editing.describing import DetailsChange, describe
 from archive.editing.history import check_version
 from archive.editing.rerun import rerun
 from archive.languages import chosen_language
 from archive.search.indexer import wait_until_indexed
+from archive.typed_text import one_line
 from archive.voices.matching import hold_voices
 from workers.stages import plan_jobs
 

@@ -7,7 +7,7 @@ from app.evaluation.turns import Turns, read_rttm
 from archive.errors import BadInputError
 from archive.languages import chosen_language
 from workers.batches.rows import Row, column_named, read_rows
-from workers.spreadsheets.reading import bounded
+from workers.bounded import bounded
 
 SPELLINGS = {
     **dict.fromkeys(("text", "transcript", "transcription", "sentence", "reference"), "text"),

@@ -1,14 +1,15 @@
 """Diarization error, with a collar of 0.25 s and without overlapping speech."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
 
+from app.evaluation.counts import Counts
 from archive.errors import BadInputError
-from workers.documents.formats import decode_text
+from workers.text.decoding import decode_text
 
 # Each is a start and an end in seconds, and a speaker.
 Turns = list[tuple[float, float, str]]
@@ -18,7 +19,7 @@ LATEST_S = 10**6
 
 
 @dataclass(frozen=True)
-class TurnErrors:
+class TurnErrors(Counts):
     """In seconds."""
 
     speech: float = 0
@@ -29,9 +30,6 @@ class TurnErrors:
     @property
     def percent(self) -> float:
         return 100 * (self.missed + self.false_alarm + self.confusion) / (self.speech or 1)
-
-    def __add__(self, other: "TurnErrors") -> "TurnErrors":
-        return TurnErrors(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
 def read_rttm(file: Path, recording: str) -> Turns:

@@ -1,13 +1,15 @@
 """Error rates, with case, punctuation and the spelling of numbers normalised alike for everyone."""
 
 import unicodedata
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import cn2an
 import jiwer
 import regex
 from opencc import OpenCC
 from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
+
+from app.evaluation.counts import Counts
 
 BY_CHARACTER = ("zh", "yue", "ja", "th", "lo", "my", "km", "bo")
 # Arabic, Persian and Urdu keyboards type these differently.
@@ -16,7 +18,7 @@ SPANISH_DIGITS = ("cero", "uno", "dos", "tres", "cuatro", "cinco", "seis", "siet
 
 
 @dataclass(frozen=True)
-class WordErrors:
+class WordErrors(Counts):
     """`length` is the reference's: in characters for a script without spaces, or else in words."""
 
     length: int = 0
@@ -31,9 +33,6 @@ class WordErrors:
     @property
     def percent(self) -> float:
         return 100 * self.count / max(self.length, 1)
-
-    def __add__(self, other: "WordErrors") -> "WordErrors":
-        return WordErrors(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
 def word_errors(reference: str, hypothesis: str, language: str) -> WordErrors:

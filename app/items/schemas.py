@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from app.context import API, instant
-from archive.jobs import ItemStatus, item_status
+from archive.item_status import ItemStatus, item_status
 from archive.media_info import AudioTrack, MediaInfo, VideoTrack
 from archive.speech_quality import Rating, speech_quality
 from archive.tables import Item, JobState, Segment

@@ -10,11 +10,11 @@ from app.context import Services
 from app.english import english_label
 from app.items.schemas import seconds
 from archive.access import Viewer
-from archive.details import one_line
 from archive.errors import BadInputError
 from archive.search.hits import Hit
 from archive.search.request import Search
 from archive.search.results import Searcher
+from archive.typed_text import one_line
 
 MAX_QUERIES = 1000
 HITS_PER_STEP = 200

@@ -23,11 +23,12 @@ def stream_page(
 ) -> Response:
     own = readable_items(viewer).filter_by(stream_id=stream_id).order_by(Item.started_at.desc())
     shown = own.options(*WITH_DETAILS).limit(HOURS_PER_PAGE).offset((page - 1) * HOURS_PER_PAGE)
+    stream = get_stream(services, viewer, stream_id)
     with services.archive.database.read() as db:
         return render(
             request,
             "stream.html",
-            stream=get_stream(services, viewer, stream_id),
+            stream=stream,
             is_own=one_stream(db, stream_id).owner_id == viewer.id,
             items=db.scalars(shown).all(),
             total=count(db, own),

@@ -26,7 +26,7 @@ class NewMicrophone(BaseModel, extra="forbid"):
 class StreamOut(BaseModel):
     id: str
     name: str
-    url: str | None = Field(description="Without credentials and query; only for administrators")
+    url: str | None = Field(description="Only its host, and only for administrators")
     is_microphone: bool
     language: str | None
     schedule: str

@@ -13,13 +13,14 @@ from app.context import API, Listing, RequestKey, Services, ServicesDep, ViewerD
 from app.items.api import get_item
 from app.items.facts import media_facts
 from app.items.schemas import ItemOut, MediaOut
-from archive import drafts
+from archive import drafts, submitting
 from archive.access import Viewer
-from archive.details import Details, clean_filename
+from archive.details import Details
 from archive.errors import BadInputError
 from archive.media_info import MediaInfo
 from archive.tables import Draft, Item
 from archive.training.captions import CaptionFile, attach
+from archive.typed_text import clean_filename
 from workers.intake import prober
 from workers.media.tools import MediaFile
 from workers.speech.captions import read_captions
@@ -155,7 +156,7 @@ def _submit(
         if captions:
             attach(db, item, captions, ALIGN_PLAN)
 
-    item_id, is_new = drafts.submit_draft(
+    item_id, is_new = submitting.submit_draft(
         services.archive, viewer, draft, details, plan_jobs, request_key, with_captions
     )
     services.announce()

@@ -9,10 +9,10 @@ from app.context import API, Limit, Listing, Number, Offset, ServicesDep, Viewer
 from app.uploads.api import as_media
 from app.voices.schemas import Merging, Renaming, SpeakerChange, SpeakerOut, VoiceOut
 from archive.access import Viewer, readable_item
-from archive.details import required
 from archive.editing import history
 from archive.items import count
 from archive.tables import Speaker, Voice
+from archive.typed_text import required
 from archive.voices import naming
 from workers.voices.enrolment import sample_voiceprints
 

@@ -9,7 +9,8 @@ from sqlalchemy.orm import Session
 
 from archive.batches.records import close, item_ids
 from archive.database import Database
-from archive.jobs import ACTIVE, MIN_COST_MS, ItemStatus
+from archive.item_status import ItemStatus
+from archive.jobs import ACTIVE, MIN_COST_MS
 from archive.tables import Batch, BatchEntry, Item, Job, JobState, OutboxEntry
 from archive.webhooks import announce
 

@@ -6,7 +6,6 @@ from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from archive.access import Viewer
-from archive.details import MAX_PROSE_LENGTH, limited, required
 from archive.editing.history import change, check_version
 from archive.editing.timing import retimed
 from archive.errors import BadInputError, ConflictError, NotAllowedError, NotFoundError
@@ -14,6 +13,7 @@ from archive.languages import ENGLISH
 from archive.outbox import mark_changed
 from archive.spans import Span
 from archive.tables import Item, JobState, Segment, SegmentKind, Speaker
+from archive.typed_text import MAX_PROSE_LENGTH, limited, required
 
 NEW_SPEAKER = 0
 

@@ -6,10 +6,12 @@ from pydantic import BaseModel, Field
 from sqlalchemy.orm import Session
 
 from archive.access import Viewer
-from archive.details import clean_extra, clean_keywords, limited, recorded_date, required
+from archive.dates import recorded_date
+from archive.details import clean_extra, clean_keywords
 from archive.editing.history import change
 from archive.sharing import share
 from archive.tables import Item
+from archive.typed_text import limited, required
 
 
 class DetailsChange(BaseModel, extra="forbid"):

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, Literal
 
-from archive.details import required
 from archive.languages import FIRST_CLASS
 from archive.lexicon.key_files import WILDCARD, key_file, matcher, matching_keys
 from archive.lexicon.keys import key_of
 from archive.lexicon.reading import Languages, Pair, Reader, reading, summed
 from archive.store import Archive
+from archive.typed_text import required
 
 Rank = Literal["score", "count", "title"]
 MAX_LENGTH = 300
@@ -41,7 +41,7 @@ def look_up(archive: Archive, asked: Lookup, wanted: int = 0) -> tuple[list[Pair
     pattern = key_of(required("title", asked.text.replace("_", " "), MAX_LENGTH))
     sources, targets = (None if code is None else [code] for code in (asked.source, asked.target))
     most = min(MOST_RANKED, RANKED * (1 + wanted // RANKED))
-    with reading(archive) as reader:
+    with archive.database.read() as db, reading(archive, db) as reader:
         if not WILDCARD.search(pattern):
             found, is_all = reader.with_keys([pattern], sources, targets), True
             found = (

@@ -9,7 +9,6 @@ from sqlalchemy.orm import Session
 
 from archive.access import Viewer
 from archive.database import take_turn
-from archive.details import required
 from archive.errors import BadInputError, NotAllowedError, NotFoundError, OutageError
 from archive.languages import ENGLISH
 from archive.lexicon.keys import key_of, language_code
@@ -21,6 +20,7 @@ from archive.search.lowering import lowered
 from archive.search.tree import Words
 from archive.store import Archive
 from archive.tables import Item, OwnPair, Reader
+from archive.typed_text import required
 
 PAIRS_PER_COMMIT = 2000
 SOUGHT_IN_THE_INDEX = 200

@@ -54,9 +54,13 @@ def has_lexicon(db: Session) -> bool:
 
 
 @contextmanager
-def reading(archive: Archive) -> Iterator["Reader"]:
+def reading(archive: Archive, db: Session) -> Iterator["Reader"]:
     """Keep it short: a table that has been replaced is soon dropped."""
-    with archive.database.read() as db, archive.lexicon_database.engine.connect() as connection:
+    if archive.lexicon_database is archive.database:
+        # If each request held one connection while it waited for another, all could wait for ever.
+        yield Reader(db, db.connection())
+        return
+    with archive.lexicon_database.engine.connect() as connection:
         yield Reader(db, connection)
 
 

@@ -11,7 +11,6 @@ from sqlalchemy import Select, func, select
 from sqlalchemy.orm import Session
 
 from archive.access import Viewer, readable_items
-from archive.details import limited
 from archive.errors import BadInputError, NotFoundError
 from archive.jobs import is_active
 from archive.search.hits import Hit
@@ -20,6 +19,7 @@ from archive.search.results import Searcher
 from archive.search.vectors import Probe
 from archive.store import Archive
 from archive.tables import Alert, Item, SavedSearch, SegmentKind
+from archive.typed_text import limited
 from archive.webhooks import announce
 
 MAX_SAVED = 1000

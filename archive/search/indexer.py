@@ -8,8 +8,9 @@ from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.orm import Session, selectinload
 
 from archive.database import take_turn
+from archive.item_status import outcome
 from archive.items import WITH_DETAILS
-from archive.jobs import is_active, outcome
+from archive.jobs import is_active
 from archive.search.alerts import raise_alerts
 from archive.search.documents import build_document, stamp_of
 from archive.store import Archive

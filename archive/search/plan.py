@@ -99,7 +99,7 @@ def _with_translations(
     if not asked.lexicon or not asked.text or not has_lexicon(db):
         return query, []
     languages = {*FIRST_CLASS, *archive.index.extent(viewer.reader_keys).languages}
-    with reading(archive) as reader:
+    with reading(archive, db) as reader:
         translator = Translator(reader, asked, languages)
         return translator.translated(query), list(translator.additions)
 

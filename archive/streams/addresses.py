@@ -79,10 +79,10 @@ def is_public(text: str) -> bool:
 
 
 def shown_url(url: str) -> str:
-    """Without the user, the password and the query, where keys are kept."""
+    """Only its host. Many services keep a password or a key in the path or the query."""
     parts = urlsplit(url)
-    path = parts.path.partition(";")[0]
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}{'?…' * bool(parts.query)}"
+    has_more = parts.path.strip("/") or parts.query
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{'/…' * bool(has_more)}"
 
 
 def without_urls(message: str) -> str:

@@ -10,13 +10,13 @@ from sqlalchemy import Select, select
 from sqlalchemy.orm import Session
 
 from archive.access import Viewer
-from archive.details import limited, required
 from archive.errors import BadInputError, NotAllowedError, NotFoundError, OutageError
 from archive.languages import chosen_language
 from archive.settings import Settings
 from archive.streams.addresses import parsed, resolve
 from archive.streams.schedule import is_due, known_timezone, spans_of
 from archive.tables import Stream
+from archive.typed_text import limited, required
 
 StreamStatus = Literal["recording", "connecting", "reconnecting", "scheduled", "stopped"]
 MAX_STREAMS = 200

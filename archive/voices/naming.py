@@ -7,10 +7,10 @@ from sqlalchemy import Select, delete, exists, or_, select, update
 from sqlalchemy.orm import Session
 
 from archive.access import Viewer, changeable_item, check_manages, readable_items
-from archive.details import required
 from archive.errors import BadInputError, ConflictError, NotFoundError
 from archive.outbox import mark_all_changed, mark_changed
 from archive.tables import Item, Rejection, Speaker, Voice, Voiceprint
+from archive.typed_text import required
 from archive.voices.matching import hold_voices, match_speakers
 
 

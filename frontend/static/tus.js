@@ -5,7 +5,7 @@ const UPLOADS = "/api/v1/uploads";
 const [LARGEST_PIECE, SMALLEST_PIECE] = [2 ** 25, 2 ** 17];
 const [LONGEST_PAUSE_MS, STALLED_MS] = [15_000, 60_000];
 // No answer, a piece that was overtaken, or a server that is away for now.
-const PASSING = [0, 408, 409, 502, 503, 504];
+const PASSING = [0, 408, 409, 429, 502, 503, 504];
 
 const base64 = (text) => btoa(String.fromCharCode(...new TextEncoder().encode(text)));
 

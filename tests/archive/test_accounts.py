@@ -1,8 +1,9 @@
 import pytest
 
 from archive import accounts, audit, users
-from archive.accounts import CredentialKind, sign_in, viewer_for
+from archive.accounts import CredentialKind, viewer_for
 from archive.errors import ConflictError, NotAllowedError, TooOftenError
+from archive.sign_in import start_session
 
 
 @pytest.fixture
@@ -15,16 +16,16 @@ def test_guessing_is_throttled_without_locking_the_user_out_elsewhere(archive, p
     for name in ("ana", "my secret typed here"):
         for _ in range(5):
             with pytest.raises(NotAllowedError):
-                sign_in(archive.database, name, "guess", "10.0.0.9")
+                start_session(archive.database, name, "guess", "10.0.0.9")
         with pytest.raises(TooOftenError):
-            sign_in(archive.database, name, password, "10.0.0.9")
-    session = sign_in(archive.database, "ana", password, "10.0.0.1")
+            start_session(archive.database, name, password, "10.0.0.9")
+    session = start_session(archive.database, "ana", password, "10.0.0.1")
     with archive.database.write() as db:
         logged = [event.user for event in db.scalars(audit.events("", "failed sign-in", ""))]
         fresh = accounts.recover(db, "ana", as_administrator=False)
     assert (len(logged), "secret" in str(logged)) == (10, False)
     assert viewer_for(archive.database, CredentialKind.SESSION, session) is None
-    assert sign_in(archive.database, "ana", fresh, "10.0.0.9")
+    assert start_session(archive.database, "ana", fresh, "10.0.0.9")
 
 
 @pytest.mark.parametrize("change", [("analyst", None), (None, True)])

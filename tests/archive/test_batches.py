@@ -6,7 +6,7 @@ from archive import jobs
 from archive.batches import control, records
 from archive.batches.progress import progress_of
 from archive.details import Details
-from archive.drafts import submit_draft
+from archive.submitting import submit_draft
 from archive.tables import Batch, BatchEntry
 from tests.builders import add_draft, add_item, index_all, plan
 

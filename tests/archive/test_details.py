@@ -1,7 +1,9 @@
 import pytest
 
-from archive.details import Details, clean_filename, iso_date
+from archive.dates import iso_date
+from archive.details import Details
 from archive.errors import BadInputError
+from archive.typed_text import clean_filename
 
 
 def details(title="", source="", language="", keywords=(), recorded=""):

@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select, update
 
-from archive import drafts
 from archive.access import personal_key, readable_item
 from archive.details import Details
 from archive.errors import NotAllowedError, NotFoundError
+from archive.submitting import submit_draft
 from archive.tables import Draft, Reader, Removal
 from archive.trash import purge, remove_due_folders
 from tests.builders import add_draft, add_item, add_user
@@ -46,7 +46,7 @@ def test_only_the_owner_or_an_administrator_deletes(archive):
 def test_a_draft_is_its_owners_alone(archive):
     draft = add_draft(archive, add_user(archive))
     with pytest.raises(NotFoundError):
-        drafts.submit_draft(archive, add_user(archive, "ben"), draft.id, Details(), lambda _: [])
+        submit_draft(archive, add_user(archive, "ben"), draft.id, Details(), lambda _: [])
 
 
 def test_an_abandoned_draft_expires_and_a_submitted_one_stays(archive):

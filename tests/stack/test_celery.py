@@ -1,6 +1,7 @@
 """Real Celery workers over real Redis; the stand-in stages force the failures."""
 
-from archive.jobs import MAX_ATTEMPTS, item_status
+from archive.item_status import item_status
+from archive.jobs import MAX_ATTEMPTS
 from archive.tables import Item
 from benchmarks.server import eventually
 from benchmarks.stand_in import stand_in_workers

@@ -25,7 +25,7 @@ def opened(path, **options):
 
 def examined(path):
     info = probe(opened(path), 48)
-    found = scan(opened(path), info)
+    found = scan(opened(path), info, 48)
     info.audio_is_continuous, info.intact = found.audio_is_continuous, not found.cut_off
     return info, found
 
@@ -106,8 +106,10 @@ def test_a_playlist_cannot_make_ffmpeg_read_another_file(tmp_path, monkeypatch, 
 
 
 def test_a_recording_past_the_limit_is_refused(tmp_path):
-    with pytest.raises(TooLargeError, match=r"limit is 0\.0001"):
-        probe(opened(made_by_ffmpeg(tmp_path / "a.wav", *TONE, "-t", "1")), 0.0001)
+    file = opened(made_by_ffmpeg(tmp_path / "a.wav", *TONE, "-t", "60"))
+    with pytest.raises(TooLargeError, match=r"limit of 0\.001 hours"):
+        probe(file, 0.001)
+    assert scan(file, probe(file, 48), 0.001).duration_ms < 7000, "the rest is not read"
 
 
 def ffmpeg_children():

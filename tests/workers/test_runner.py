@@ -11,6 +11,7 @@ from sqlalchemy import update
 from archive import jobs
 from archive.access import changeable_item
 from archive.errors import BadInputError
+from archive.item_status import item_status
 from archive.store import Archive
 from archive.tables import Item, Job
 from benchmarks.server import eventually
@@ -41,7 +42,7 @@ def drain(runner):
 def state(archive, item_id):
     with archive.database.read() as db:
         item = db.get(Item, item_id)
-        return jobs.item_status(item), [(job.state, job.error) for job in item.jobs]
+        return item_status(item), [(job.state, job.error) for job in item.jobs]
 
 
 def raising(error):
@@ -127,10 +128,10 @@ def test_many_workers_run_each_job_once(archive, ana):
         runs.append((task.item.id, task.lease.stage))
         return Outcome()
 
-    shared = runner(archive, first=note, second=note, third=note)
+    runners = [runner(archive, first=note, second=note, third=note) for _ in range(6)]
     with ThreadPoolExecutor(6) as pool:
-        list(pool.map(drain, [shared] * 6))
-    drain(shared)
+        list(pool.map(drain, runners))
+    drain(runners[0])
     assert sorted(runs) == sorted((i, each.stage) for i in ids for each in CHAIN)
 
 

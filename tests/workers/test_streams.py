@@ -29,8 +29,9 @@ from archive.tables import Clip, Collection, Item
 from benchmarks.broadcast import Station
 from tests.builders import add_item
 from tests.workers.test_packing import RUNS, loudness, sound_of
+from workers.live.gateway import Gateway
 from workers.live.rtsp import Relay
-from workers.live.web import Fetcher, Gateway
+from workers.live.web import Fetcher
 from workers.speech.packing import live_windows
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from dateutil import parser
 
-from archive.details import iso_date, recorded_date
+from archive.dates import iso_date, recorded_date
 from archive.errors import BadInputError
 
 YEAR_LAST = re.compile(r"(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?(\d{4})(?!\d)[ ,T]*(.*)")

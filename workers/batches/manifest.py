@@ -7,11 +7,12 @@ from dataclasses import asdict
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from archive.details import MAX_KEYWORDS, MAX_PROSE_LENGTH, MAX_TEXT_LENGTH, Details, one_line
+from archive.details import MAX_KEYWORDS, Details
 from archive.errors import BadInputError, TooLargeError
+from archive.typed_text import MAX_PROSE_LENGTH, MAX_TEXT_LENGTH, one_line
 from workers.batches.dates import DateReader
 from workers.batches.rows import Row, as_text, column_named, read_rows
-from workers.spreadsheets.reading import bounded
+from workers.bounded import bounded
 
 MAX_ROWS = 100_000
 SIDECAR_SUFFIX = ".info.json"

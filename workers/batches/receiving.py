@@ -13,10 +13,12 @@ from sqlalchemy.orm import Session
 from archive import drafts
 from archive.access import Viewer
 from archive.batches import records
-from archive.details import Details, clean_filename
+from archive.details import Details
 from archive.errors import BadInputError
 from archive.store import Archive
+from archive.submitting import submit_draft
 from archive.tables import Batch, BatchEntry, Draft, Item
+from archive.typed_text import clean_filename
 from workers.batches.manifest import SIDECAR_SUFFIX, Listed, Manifest, read_sidecar
 from workers.batches.unpacking import Part
 from workers.intake import prober
@@ -96,7 +98,7 @@ class Receiver:
 
             try:
                 given = self._viewer, stored.result(), details, plan_jobs
-                drafts.submit_draft(self._archive, *given, also=with_item)
+                submit_draft(self._archive, *given, also=with_item)
                 return
             except BadInputError as error:
                 entry.outcome, entry.reason = "refused", str(error)

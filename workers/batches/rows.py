@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from archive.errors import BadInputError
-from workers.documents.formats import decode_text
 from workers.spreadsheets.reading import is_workbook, possible_tables
+from workers.text.decoding import decode_text
 
 ROWS_ABOVE_HEADER = 30
 _SPELLINGS = {

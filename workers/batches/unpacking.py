@@ -10,9 +10,9 @@ from functools import partial
 from lzma import LZMAError
 from typing import IO
 
-from archive.details import MAX_TEXT_LENGTH, one_line
 from archive.errors import BadInputError, TooLargeError
-from workers.documents.formats import decode_text
+from archive.typed_text import MAX_TEXT_LENGTH, one_line
+from workers.text.decoding import decode_text
 
 MAX_MEMBERS = 100_000
 IS_ENCRYPTED, HAS_UTF8_NAME = 0x1, 0x800

@@ -6,11 +6,11 @@ import zipfile
 from pathlib import PurePath
 from typing import BinaryIO
 
-import chardet
 import filetype
 import olefile
 
 from archive.errors import BadInputError, TooLargeError, UnsupportedError
+from workers.text.decoding import decode_text
 
 HEAD_BYTES = 65_536
 MAX_UNPACKED_BYTES = 2 * 10**9
@@ -31,11 +31,6 @@ TEXT_SIGNS = {
     "html": r"(?is)\A\s*<(?=.{0,2000}?\b(html|head|body|meta|div|table|p|h1)[\s>])",
 }
 CONTROLS = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f\ufffd]")
-
-
-def decode_text(data: bytes) -> str:
-    found = chardet.detect(data, prefer_superset=True, max_bytes=len(data) + 1)
-    return data.decode(found["encoding"] or "utf-8", "replace").lstrip("\ufeff")
 
 
 def document_format(file: BinaryIO, filename: str) -> str | None:

@@ -4,7 +4,7 @@ from typing import BinaryIO
 from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageOps, ImageSequence
 
-from archive.details import iso_date
+from archive.dates import iso_date
 from archive.errors import TooLargeError
 from workers.documents.page import PICTURE_SIDE, Page, encoded
 

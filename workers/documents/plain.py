@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from workers.documents.formats import decode_text
 from workers.documents.page import Page, flowed
+from workers.text.decoding import decode_text
 from workers.text.scripts import UNSPACED
 from workers.text.sentences import join_lines
 

@@ -13,8 +13,9 @@ from archive import programs
 from archive.store import Archive
 from archive.streams.addresses import parsed, resolve, srt_query
 from archive.tables import Stream
+from workers.live.gateway import Gateway
 from workers.live.rtsp import Relay, srt_as_rtsp
-from workers.live.web import Fetcher, Gateway
+from workers.live.web import Fetcher
 from workers.media.tools import CONTAINERS
 
 Server = TypeVar("Server", bound=socketserver.BaseServer)

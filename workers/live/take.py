@@ -19,7 +19,7 @@ from archive.tables import Item, LiveState, Removal, Stream
 from workers.live.capture import Piece
 from workers.media.probe import probe
 from workers.media.tools import MediaFile
-from workers.stages.assemble import ASSEMBLE
+from workers.stages import ASSEMBLE
 from workers.stages.live import LIVE_TRANSCRIBE
 
 # An item ends in a pause, so that no word is cut. The longer none comes, the less it has to be.

@@ -6,7 +6,7 @@ from typing import Any
 
 import filetype
 
-from archive.details import iso_date
+from archive.dates import iso_date
 from archive.errors import BadInputError, TooLargeError, UnsupportedError
 from archive.media_info import AudioTrack, MediaInfo, SubtitleTrack, VideoTrack
 from workers.media.scan import scan
@@ -39,7 +39,8 @@ def probe(file: MediaFile, max_duration_hours: float) -> MediaInfo:
         size = f"{info.video.width} x {info.video.height}"
         raise TooLargeError(f"The picture is {size}; the limit is 8192 x 8192.")
     if not info.duration_ms or info.duration_ms > max_duration_hours * 3_600_000:
-        info.duration_ms, info.duration_is_declared = scan(file, info).duration_ms, False
+        info.duration_ms = scan(file, info, max_duration_hours).duration_ms
+        info.duration_is_declared = False
     check_duration(info.duration_ms, max_duration_hours)
     return info
 
@@ -49,7 +50,7 @@ def check_duration(duration_ms: int, max_hours: float) -> None:
         raise BadInputError("The file has a header but no sound or picture. It may be cut off.")
     if duration_ms > max_hours * 3_600_000:
         raise TooLargeError(
-            f"The recording lasts {duration_ms / 3_600_000:.3g} hours; the limit is {max_hours:g}. "
+            f"The recording is longer than the limit of {max_hours:g} hours. "
             "An administrator can raise it with HAYSTACK_MAX_DURATION_HOURS."
         )
 

@@ -29,7 +29,8 @@ class Scan:
     damaged: bool
 
 
-def scan(file: MediaFile, info: MediaInfo) -> Scan:
+def scan(file: MediaFile, info: MediaInfo, max_hours: float) -> Scan:
+    """It stops just past `max_hours`, so that refusing a file takes no longer than reading one."""
     tracks = [source_track.index for source_track in (info.audio, info.video) if source_track]
     media = source()
     graph = media[str(tracks[0])].output(
@@ -48,6 +49,8 @@ def scan(file: MediaFile, info: MediaInfo) -> Scan:
                 if info.audio and track == 0:
                     continuous &= abs(start * ticks[0] - last_audio_s) < GAP_S
                     last_audio_s = start * ticks[0]
+                if end_s > max_hours * 3600 + 1:
+                    break
     except MediaError:
         if not end_s:
             raise

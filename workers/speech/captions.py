@@ -6,9 +6,10 @@ from typing import IO, Any
 
 from archive.errors import BadInputError
 from archive.training.captions import CaptionFile
-from workers.documents.formats import decode_text, document_format
+from workers.bounded import bounded
+from workers.documents.formats import document_format
 from workers.documents.plain import cues, unwrapped
-from workers.spreadsheets.reading import bounded
+from workers.text.decoding import decode_text
 from workers.text.scripts import LETTER
 from workers.text.sentences import tidy
 

@@ -19,18 +19,27 @@ def in_order(
     per_decoder: int = WINDOWS_PER_DECODER,
     may_run_ahead: Callable[[], bool] = lambda: True,
 ) -> Generator[tuple[Work, Answer], None, None]:
-    """Reading `work` overlaps with decoding. What is still under way at an error is withdrawn."""
     depth = per_decoder * len(task.archive.settings.decoder_urls)
+    return pipelined(work, send, task.result, lambda: depth if may_run_ahead() else 1)
+
+
+def pipelined(
+    work: Iterable[Work],
+    send: Callable[[int, Work], Future[Answer]],
+    result: Callable[[Future[Answer]], Answer],
+    depth: Callable[[], int],
+) -> Generator[tuple[Work, Answer], None, None]:
+    """Reading `work` overlaps with decoding. What is still under way at an error is withdrawn."""
     flying: deque[tuple[Work, Future[Answer]]] = deque()
     try:
         for rank, each in enumerate(work):
             flying.append((each, send(rank, each)))
-            while len(flying) >= (depth if may_run_ahead() else 1):
+            while len(flying) >= depth():
                 done, future = flying.popleft()
-                yield done, task.result(future)
+                yield done, result(future)
         while flying:
             done, future = flying.popleft()
-            yield done, task.result(future)
+            yield done, result(future)
     finally:
         for _, future in flying:
             future.cancel()

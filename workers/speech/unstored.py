@@ -1,33 +1,36 @@
 """A recording's sentences, for a caller who waits. Nothing is kept."""
 
-from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import closing
 from itertools import chain
 
 from archive.errors import BadInputError, OutageError
+from archive.glossary import archive_terms
 from archive.languages import ENGLISH, language_name
 from archive.media_info import MediaInfo
-from archive.settings import Settings, reveal
+from archive.settings import reveal
+from archive.store import Archive
 from archive.tables import Segment
 from decoder import client
 from workers.media.sound import Blocks, find_parties, sound_blocks
 from workers.media.tools import MediaFile
 from workers.speech.packing import speech_windows
-from workers.speech.pipeline import WINDOWS_PER_DECODER
+from workers.speech.pipeline import WINDOWS_PER_DECODER, pipelined
 from workers.speech.saving import spoken_segment
 from workers.stages.translate import ask_for_english, speech_text_models
 
 
 def sentences_of(
-    settings: Settings, file: MediaFile, info: MediaInfo, language: str | None, with_english: bool
+    archive: Archive, file: MediaFile, info: MediaInfo, language: str | None, with_english: bool
 ) -> list[Segment]:
     if not info.audio:
         raise BadInputError("The file has no sound.")
+    with archive.database.read() as db:
+        settings, glossary = archive.settings, archive_terms(db)
     with client.DecoderClient(settings.decoder_urls, reveal(settings.decoder_token)) as decoder:
         try:
-            return _sentences(decoder, file, info, language, with_english)
+            return _sentences(decoder, file, info, language, glossary, with_english)
         except client.NoModelError as error:
             raise BadInputError(str(error)) from error
         except client.DecoderError as error:
@@ -39,13 +42,15 @@ def _sentences(
     file: MediaFile,
     info: MediaInfo,
     language: str | None,
+    glossary: list[str],
     with_english: bool,
 ) -> list[Segment]:
     found, asked = [], []
     text_models = speech_text_models(decoder.capabilities().result())
     info.party_levels = find_parties(file, info)
     heard = (
-        _transcripts(decoder, sound_blocks(file, info, c), language) for c in info.speech_channels
+        _transcripts(decoder, sound_blocks(file, info, c), language, glossary)
+        for c in info.speech_channels
     )
     for pieces, transcript in chain.from_iterable(heard):
         for passage in transcript.passages:
@@ -67,15 +72,13 @@ def _sentences(
 
 
 def _transcripts(
-    decoder: client.DecoderClient, blocks: Blocks, language: str | None
+    decoder: client.DecoderClient, blocks: Blocks, language: str | None, glossary: list[str]
 ) -> Iterator[tuple[list[client.Piece], client.Transcript]]:
-    flying: deque[tuple[list[client.Piece], Future[client.Transcript]]] = deque()
+    def send(rank: int, pieces: list[client.Piece]) -> Future[client.Transcript]:
+        return decoder.transcribe(
+            client.TranscribeRequest(pieces=pieces, rank=rank, language=language, glossary=glossary)
+        )
+
     with closing(blocks):
         windows = speech_windows(blocks, lambda pcm: decoder.speech_activity(pcm).result())
-        for rank, pieces in enumerate(windows):
-            request = client.TranscribeRequest(pieces=pieces, rank=rank, language=language)
-            flying.append((pieces, decoder.transcribe(request)))
-            if len(flying) >= WINDOWS_PER_DECODER:
-                done, future = flying.popleft()
-                yield done, future.result()
-    yield from ((done, future.result()) for done, future in flying)
+        yield from pipelined(windows, send, Future.result, lambda: WINDOWS_PER_DECODER)

@@ -9,7 +9,8 @@ from typing import IO
 from archive.errors import BadInputError
 from archive.lexicon.keys import language_code, language_names
 from archive.lexicon.own_pairs import Given
-from workers.spreadsheets.reading import Table, bounded, possible_tables
+from workers.bounded import bounded
+from workers.spreadsheets.reading import Table, possible_tables
 
 ROWS_ABOVE_HEADER = 30
 ROLES = {"source": "source", "target": "target", "from": "from", "to": "to"}

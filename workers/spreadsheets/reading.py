@@ -3,23 +3,16 @@ import io
 import json
 import tempfile
 from pathlib import Path
-from typing import IO
 
-from archive.errors import BadInputError, TooLargeError
+from archive.errors import BadInputError
 from workers.children import python_module
-from workers.documents.formats import OLD_OFFICE, decode_text
+from workers.documents.formats import OLD_OFFICE
 from workers.media.tools import MediaError, Run
+from workers.text.decoding import decode_text
 
-MAX_BYTES = 20 * 10**6
 WORKBOOK_LIMIT_S = 60
 DELIMITERS = ",;\t|"
 Table = list[list[str]]
-
-
-def bounded(file: IO[bytes], what: str) -> bytes:
-    if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-        raise TooLargeError(f"The {what} is larger than the limit of {MAX_BYTES // 10**6} MB.")
-    return data
 
 
 def is_workbook(data: bytes) -> bool:

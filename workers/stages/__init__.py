@@ -2,8 +2,9 @@
 
 from archive.jobs import JobPlan
 from archive.media_info import MediaInfo
+from workers.stage import MEDIA, Stage
 from workers.stages.align import ALIGN
-from workers.stages.assemble import ASSEMBLE
+from workers.stages.assemble import assemble
 from workers.stages.entities import ENTITIES
 from workers.stages.extract import EXTRACT
 from workers.stages.lexicon import LEXICON
@@ -25,6 +26,13 @@ from workers.stages.translate import (
 )
 from workers.stages.waveform import WAVEFORM
 
+ASSEMBLE = Stage(
+    "assemble",
+    MEDIA,
+    lambda task: assemble(task, plan_jobs),
+    after=("transcribe",),
+    applies=lambda _: False,
+)
 _FIRST_PASS = (DRAFT, TRANSLATE_DRAFT)
 _SOUND_AND_TEXT = (
     PROBE,

@@ -1,21 +1,20 @@
 """Makes one file of a stream's closed item, which then goes on as an upload would."""
 
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 
 from archive import jobs
 from archive.media_folder import ORIGINAL, sha256_of, sync
+from archive.media_info import MediaInfo
 from archive.streams.tape import Tape
 from decoder.client import SAMPLE_RATE
 from workers.media.probe import probe
 from workers.media.tools import Run, time_limit_s
-from workers.stage import MEDIA, SPEECH, Outcome, Stage, Task
+from workers.stage import SPEECH, Outcome, Task
 
 
-def assemble(task: Task) -> Outcome:
-    # The table of stages has this one in it.
-    from workers.stages import plan_jobs
-
+def assemble(task: Task, plan_jobs: Callable[[MediaInfo], list[jobs.JobPlan]]) -> Outcome:
     tape = Tape(task.folder)
     if task.item.live_state:
         with task.scratch() as scratch:
@@ -60,6 +59,3 @@ def _join(task: Task, tape: Tape, scratch: Path, target: Path) -> None:
     written = ["-f", "mp4", "-movflags", "+faststart", f"file:{target}"]
     command = [str(task.ffmpeg), "-nostdin", "-v", "error", *given, *written]
     b"".join(Run(command, script, time_limit_s(task.item.duration_ms, 1), task.check))
-
-
-ASSEMBLE = Stage("assemble", MEDIA, assemble, after=("transcribe",), applies=lambda _: False)

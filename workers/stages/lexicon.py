@@ -21,7 +21,7 @@ def known_names(task: Task, segments: Sequence[Segment]) -> list[Mention]:
     foreign, found = [s for s in segments if s.language != ENGLISH], list[Occurrence]()
     for first in range(0, len(foreign), SEGMENTS_PER_STEP):
         task.check()
-        with reading(task.archive) as reader:
+        with task.archive.database.read() as db, reading(task.archive, db) as reader:
             found += titles_in(reader, foreign[first : first + SEGMENTS_PER_STEP])
     kinds = _kinds_of(task, list({each.english for each in found}))
     return [

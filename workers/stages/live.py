@@ -14,10 +14,11 @@ from archive.outbox import mark_changed
 from archive.streams.tape import Tape
 from archive.tables import LiveState
 from decoder import client
+from workers.speech.hearing import Hearing
 from workers.speech.packing import live_windows
 from workers.speech.saving import drop_earlier_pass, last_passage
 from workers.stage import LIVE, Outcome, Task
-from workers.stages.transcribe import TRANSCRIBE, Hearing, transcribe
+from workers.stages.transcribe import TRANSCRIBE, transcribe
 from workers.stages.translate import translate
 
 GATHER_MS, LOOK_AGAIN_MS = 7000, 500

@@ -12,9 +12,9 @@ from workers.stage import MEDIA, Outcome, Stage, Task
 
 
 def check_file(task: Task) -> Outcome:
-    info = task.item.info
-    found = scan(task.original, info)
-    check_duration(found.duration_ms, task.archive.settings.max_duration_hours)
+    info, max_hours = task.item.info, task.archive.settings.max_duration_hours
+    found = scan(task.original, info, max_hours)
+    check_duration(found.duration_ms, max_hours)
     notices = []
     if found.cut_off:
         promised = info.duration_is_declared and info.duration_ms > found.duration_ms + 1000
