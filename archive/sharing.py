@@ -9,7 +9,7 @@ from archive.access import TEAM, Viewer, check_manages, personal_key
 from archive.outbox import mark_changed
 from archive.tables import Item, Reader
 from archive.users import reader_keys
-from archive.voices.matching import match_speakers
+from archive.voices.matching import match_speakers, voices_shaped_by
 
 
 def share(db: Session, viewer: Viewer, item: Item, names: Sequence[str]) -> None:
@@ -29,5 +29,4 @@ def set_readers(db: Session, item: Item, keys: Iterable[str]) -> None:
     db.add_all(fresh)
     mark_changed(db, item)
     if item.speakers:
-        shapes_a_voice = any(speaker.is_confirmed for speaker in item.speakers)
-        match_speakers(db, None if shapes_a_voice else item.id)
+        match_speakers(db, item.id, voices_shaped_by(item))

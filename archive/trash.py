@@ -12,7 +12,7 @@ from archive.outbox import mark_changed
 from archive.sharing import set_readers
 from archive.store import Archive
 from archive.tables import Clip, Item, Removal
-from archive.voices.matching import hold_voices, match_speakers
+from archive.voices.matching import hold_voices, match_speakers, voices_shaped_by
 
 # Time for a stage that was running to notice, and stop writing in the folder.
 SECOND_REMOVAL_S = 60
@@ -65,12 +65,12 @@ def purge(archive: Archive, viewer: Viewer, item_id: str, force: bool = False) -
 
 def erase(db: Session, item: Item) -> None:
     """Its rows now, and its folder soon. The caller holds the voices, and the item's lock."""
-    shaped_a_voice = any(speaker.is_confirmed for speaker in item.speakers)
+    shaped = voices_shaped_by(item)
     mark_changed(db, item)
     db.add(Removal(folder=item.id, due_at=time.time() + SECOND_REMOVAL_S))
     db.execute(delete(Item).where(Item.id == item.id))
-    if shaped_a_voice:
-        match_speakers(db)
+    if shaped:
+        match_speakers(db, changed_voices=shaped)
 
 
 def remove_due_folders(archive: Archive) -> None:

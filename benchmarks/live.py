@@ -130,7 +130,10 @@ def main(corpus: Path, minutes: float = 20, full_stack: bool = False) -> None:
             for each in server.get("/alerts", limit=1000)["results"]
         ]
     early, late = (float(np.median(part)) for part in np.array_split(memory, 4)[1::2])
-    print(f"{len(alerts)} alerts: median {np.median(alerts):.1f} s, p95 {p95(alerts):.1f} s")
+    print(
+        f"{len(alerts)} alerts: median {np.median(alerts):.1f} s, p95 {p95(alerts):.1f} s,", end=" "
+    )
+    print(f"{sum(each > TARGET_SEARCH_S for each in alerts)} later than {TARGET_SEARCH_S} s")
     print(f"Memory: {early:.0f} MB in the second quarter, {late:.0f} MB in the last")
     conclude(
         targets | {"alerts": p95(alerts) <= TARGET_SEARCH_S, "memory": late <= MOST_GROWTH * early}

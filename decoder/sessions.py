@@ -1,5 +1,6 @@
 """Opens graphs under ONNX Runtime or OpenVINO."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 
 Runtime = Literal["onnxruntime", "openvino"]
 Graph = Callable[[dict[str, NDArray[Any]]], list[NDArray[Any]]]
+# OpenVINO, and oneDNN under it, each keep 2 MB of kernels for every length of input that they meet.
+KERNELS_KEPT = 40
 
 
 def open_session(path: Path, threads: int) -> ort.InferenceSession:
@@ -27,13 +30,13 @@ def open_graph(path: Path, threads: int, runtime: Runtime) -> Graph:
     if runtime == "onnxruntime":
         session = open_session(path, threads)
         return lambda inputs: list(session.run(None, inputs))
+    os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] = str(KERNELS_KEPT)
     import openvino
 
     options = {
         "INFERENCE_NUM_THREADS": threads,
         "ENABLE_CPU_PINNING": False,
-        # It keeps kernels for each length of input that it meets, and would grow for hours.
-        "CPU_RUNTIME_CACHE_CAPACITY": 200,
+        "CPU_RUNTIME_CACHE_CAPACITY": KERNELS_KEPT,
     }
     request = openvino.Core().compile_model(path, "CPU", options).create_infer_request()
     return lambda inputs: list(request.infer(inputs).to_tuple())

@@ -11,8 +11,11 @@ from pathlib import Path
 
 import numpy as np
 from sqlalchemy import select
+from starlette.testclient import TestClient
 
-from archive import drafts
+from app.context import Services
+from app.web import create_app
+from archive import drafts, programs
 from archive.access import Viewer
 from archive.details import Details
 from archive.items import segments_of
@@ -23,11 +26,13 @@ from archive.search.indexer import index_pending
 from archive.search.request import Search
 from archive.search.results import Searcher
 from archive.search.vectors import Probe, quantised
+from archive.settings import Settings
 from archive.submitting import submit_draft
 from archive.tables import Item, PassageVectors, Segment, Speaker, User, Voiceprint
 from archive.voices import naming
 from archive.voices.matching import match_speakers
 from benchmarks.recordings import RATE, ffmpeg, read, silence, write
+from workers.media.tools import MediaFile
 
 PICTURE = ("-f", "lavfi", "-i", "testsrc2=size=320x180:rate=10")
 TONE = ("-f", "lavfi", "-i", "sine=frequency=440")
@@ -174,3 +179,13 @@ def find(archive, viewer, text, limit=20, offset=0, probe=None, filters=None, **
 def index_all(archive):
     while index_pending(archive):
         pass
+
+
+def opened(path, **options):
+    return MediaFile(path, programs.require(programs.FFMPEG, Settings()), **options)
+
+
+def client_of(archive, token):
+    """The web application alone, with no workers behind it."""
+    app = create_app(Services(archive, programs.require(programs.FFMPEG, Settings()), lambda: None))
+    return TestClient(app, headers={"Authorization": f"Bearer {token}"})

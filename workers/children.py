@@ -1,6 +1,7 @@
 """Child processes that never outlive their parent."""
 
 import os
+import resource
 import signal
 import socket
 import subprocess
@@ -26,6 +27,12 @@ def free_port() -> int:
 def step_aside() -> None:
     """For a process of long work, so that whoever is waiting for a page comes first."""
     os.nice(NICENESS)
+
+
+def cap_memory(most_bytes: int) -> None:
+    """For this process. A lower limit that it was started under stays, as it can't be raised."""
+    if not 0 <= resource.getrlimit(resource.RLIMIT_DATA)[0] < most_bytes:
+        resource.setrlimit(resource.RLIMIT_DATA, (most_bytes, most_bytes))
 
 
 class Child(subprocess.Popen[bytes]):

@@ -48,7 +48,7 @@ def enrol(
     for voiceprint in prints:
         voiceprint.voice_id = voice.id
     db.add_all(prints)
-    match_speakers(db)
+    match_speakers(db, changed_voices=[voice.id])
     return voice, is_new
 
 
@@ -65,21 +65,24 @@ def changeable_speaker(db: Session, viewer: Viewer, item_id: str, number: int) -
 def name_speaker(db: Session, viewer: Viewer, speaker: Speaker, name: str) -> None:
     """Giving another name than the one that it had is a rejection of that one."""
     voice, _ = _voice_named(db, viewer, name)
+    changed = {voice.id, speaker.voice_id or voice.id}
     if speaker.voice_id not in (None, voice.id):
         db.merge(Rejection(speaker_id=speaker.id, voice_id=speaker.voice_id))
     db.execute(delete(Rejection).filter_by(speaker_id=speaker.id, voice_id=voice.id))
     speaker.voice, speaker.is_confirmed, speaker.confidence = voice, True, None
     speaker.version += 1
-    match_speakers(db)
+    match_speakers(db, changed_voices=changed)
 
 
 def reject(db: Session, speaker: Speaker) -> None:
     if speaker.voice_id is None:
         raise ConflictError("This speaker has no name to reject.")
+    # A mere suggestion had no part in the voice's print.
+    changed = [speaker.voice_id] * speaker.is_confirmed
     db.merge(Rejection(speaker_id=speaker.id, voice_id=speaker.voice_id))
     speaker.voice, speaker.is_confirmed, speaker.confidence = None, False, None
     speaker.version += 1
-    match_speakers(db)
+    match_speakers(db, speaker.item_id, changed)
 
 
 def rename(db: Session, viewer: Viewer, voice_id: int, name: str) -> None:
@@ -106,16 +109,16 @@ def _join(db: Session, voice: Voice, into: Voice) -> None:
         db.execute(update(table).where(table.voice_id == voice.id).values(voice_id=into.id))
     for speaker_id in db.scalars(select(Rejection.speaker_id).filter_by(voice_id=voice.id)).all():
         db.merge(Rejection(speaker_id=speaker_id, voice_id=into.id))
-    match_speakers(db)
+    match_speakers(db, changed_voices=[into.id])
 
 
 def forget(db: Session, viewer: Viewer, voice_id: int) -> None:
     """Its samples go, and its speakers are nameless again."""
     voice = _changeable_voice(db, viewer, voice_id)
-    nameless = {"voice_id": None, "is_confirmed": False, "confidence": None}
-    db.execute(update(Speaker).where(Speaker.voice_id == voice.id).values(nameless))
-    db.execute(delete(Voice).where(Voice.id == voice.id))
-    match_speakers(db)
+    db.execute(update(Speaker).filter_by(voice_id=voice.id).values(is_confirmed=False))
+    db.execute(delete(Voiceprint).filter_by(voice_id=voice.id))
+    # With nothing left to shape it, it is taken off its speakers, and then deleted.
+    match_speakers(db, changed_voices=[voice.id])
 
 
 def _changeable_voice(db: Session, viewer: Viewer, voice_id: int) -> Voice:

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from sqlalchemy import func, select
 
@@ -5,6 +7,7 @@ from archive.errors import ConflictError
 from archive.tables import Speaker, Voice, Voiceprint
 from archive.trash import purge
 from archive.voices import naming
+from archive.voices.matching import match_speakers
 from tests.builders import add_item, add_sentences, add_speaker, find, index_all, voiceprint
 
 
@@ -78,3 +81,22 @@ def test_renaming_reaches_the_index_and_deleting_removes_the_voiceprint(archive,
         ["Speaker 1", "Omar", "Speaker 1"],
         0,
     )
+
+
+def test_each_change_leaves_the_suggestions_that_judging_everyone_again_gives(archive, ana, hear):
+    chance = random.Random(1)
+    items = [hear(" ".join(chance.choices("abc", k=3))) for _ in range(12)]
+    for _ in range(40):
+        with archive.database.write() as db:
+            speaker = naming.changeable_speaker(db, ana, chance.choice(items), 1)
+            if speaker.voice_id is None or chance.random() < 0.4:
+                naming.name_speaker(db, ana, speaker, chance.choice(["Eva", "Omar", "Li"]))
+            elif chance.random() < 0.8:
+                naming.reject(db, speaker)
+            else:
+                naming.forget(db, ana, speaker.voice_id)
+        step_by_step = names(archive)
+        with archive.database.write() as db:
+            for item_id in items:
+                match_speakers(db, item_id)
+        assert names(archive) == step_by_step

@@ -6,6 +6,7 @@ import weakref
 
 import pytest
 import vosk
+from transformers import AutoTokenizer, WhisperForConditionalGeneration
 
 from benchmarks.server import eventually
 from decoder import fetch
@@ -18,6 +19,8 @@ from decoder.speech import choice
 from decoder.speech.choice import SpeechModel, speech_model
 from decoder.speech.engine import Ticket
 from decoder.speech.profiles import Speech
+from decoder.store import ModelStore
+from decoder.whisper.convert import convert
 from tests.builders import KOREAN_KALDI, clip
 
 BASE = "openai/whisper-base"
@@ -90,6 +93,18 @@ def test_a_missing_model_is_named_and_the_next_one_serves(tmp_path):
     )
     with pytest.raises(NoModelError, match="can't translate 'ps'"):
         speech.translate(asked, Ticket())
+
+
+def test_a_pruned_decoder_like_turbos_is_never_asked_for_english(tmp_path):
+    model = WhisperForConditionalGeneration.from_pretrained("openai/whisper-tiny", decoder_layers=2)
+    model.generation_config.alignment_heads = None
+    model.save_pretrained(folder := tmp_path / "pruned")
+    AutoTokenizer.from_pretrained("openai/whisper-tiny").save_pretrained(folder)
+    settings = DecoderSettings(speech_model=str(folder), cache_dir=tmp_path)
+    ModelStore(tmp_path).fetch(str(folder), convert)
+    asked = {"pieces": pieces("es-coffee"), "language": "es", "sentence_spans": [(10_000, 14_000)]}
+    with pytest.raises(NoModelError, match="can't translate 'es'"):
+        Speech(settings, Shelf(15)).translate(SpeechTranslationRequest(**asked), Ticket())
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
+import io
+
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.chromium import NAME, PASSWORD, PLAY_FROM
@@ -92,7 +95,10 @@ def rotated(target):
 def test_awkward_files_play_and_seek(page, server, tmp_path, name, options, size):
     file = tmp_path / name
     made_by_ffmpeg(file, *PICTURE, *TONE, "-t", "3", *options) if options else rotated(file)
-    page.goto(f"/items/{server.finished(server.upload(file))['id']}")
+    page.goto(path := f"/items/{server.finished(server.upload(file))['id']}")
+    if size[0]:
+        frame = Image.open(io.BytesIO(server.api.get(f"{path}/keyframes/1500").content))
+        assert frame.size == pytest.approx(size, abs=1)
     played = page.evaluate(PLAY_FROM, 1.5)
     assert played == {
         "landed": 1.5,

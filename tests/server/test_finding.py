@@ -4,6 +4,7 @@ import csv
 import io
 
 import docx
+import pytest
 from playwright.sync_api import expect
 
 from benchmarks.server import eventually
@@ -124,3 +125,16 @@ def test_a_list_of_queries_and_a_saved_search_over_rest(server, tmp_path):
     ]
     assert server.api.delete(f"/searches/{saved['id']}").status_code == 204
     assert server.get("/alerts")["total"] == 0
+
+
+@pytest.mark.only_on("embedded")
+def test_every_sentence_and_heading_gets_english_of_its_own_and_none_loops(server, tmp_path):
+    sentences = "Pedro vive en Lima. Carmen trabaja en Madrid. Lucas estudia en Quito."
+    headings = ["INICIO", "NOTICIAS DEL MUNDO", "DEPORTES Y SALUD", "TRABAJA CON NOSOTROS"]
+    (tmp_path / "a.txt").write_text("\n\n".join([sentences, *headings]))
+    item_id = server.finished(server.upload(tmp_path / "a.txt", language="es"))["id"]
+    segments = server.segments(item_id)
+    for name, segment in zip(("Lima", "Madrid", "Quito"), segments, strict=False):
+        assert name in segment["english"]
+    assert len(segments) == 7
+    assert all(0 < len(each["english"]) < 3 * len(each["text"]) + 10 for each in segments)

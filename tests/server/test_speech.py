@@ -74,6 +74,30 @@ def test_silence_noise_and_music_give_no_text(server, tmp_path, sound):
     assert server.segments(item["id"]) == []
 
 
+@pytest.mark.only_on("embedded")
+def test_the_language_is_not_guessed_from_an_opening_of_music(server, tmp_path):
+    music = read(made_by_ffmpeg(tmp_path / "a.flac", "-f", "lavfi", "-i", MUSIC))
+    *_, start, _ = write(tmp_path / "a.wav", [*[music] * 3, clip("es-hospital"), silence(1)])
+    server.through(item_id := server.upload(tmp_path / "a.wav"), "transcribe")
+    [segment] = server.segments(item_id)
+    assert (segment["language"], segment["start"]) == ("es", pytest.approx(start, abs=0.5))
+    server.api.delete(f"/items/{item_id}")
+
+
+@pytest.mark.only_on("embedded")
+def test_no_sentence_of_a_minute_is_dropped_though_some_are_alike(server, tmp_path):
+    said = {"en-harbour": "timber", "john-budget": "Kenya", "cori-budget": "budget"}
+    said |= {"en-library": "yesterday", "john-train": "coast", "cori-winter": "village"}
+    starts = recording(tmp_path / "a.wav", *(part for name in [*said] * 2 for part in (name, 0.3)))
+    server.through(item_id := server.upload(tmp_path / "a.wav", language="en"), "transcribe")
+    words = [word for segment in server.segments(item_id) for word in segment["words"]]
+    server.api.delete(f"/items/{item_id}")
+    assert starts[-1] > 55
+    for wanted, (start, end) in zip([*said.values()] * 2, pairwise([*starts, 999]), strict=True):
+        heard = " ".join(word["text"] for word in words if start - 0.3 < word["start"] < end)
+        assert wanted.lower() in heard.lower(), start
+
+
 def test_a_sentence_after_many_repeats_is_not_lost(server, tmp_path):
     *_, last = recording(tmp_path / "a.wav", *["en-again", 0.2] * 15, "en-elephant")
     item = server.finished(server.upload(tmp_path / "a.wav", language="en"))

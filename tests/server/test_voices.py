@@ -1,10 +1,12 @@
 """Real voices, from the turns of a conversation to a confirmed name."""
 
+import numpy as np
 import pysubs2
 import pytest
 from playwright.sync_api import expect
 
-from tests.builders import recording
+from benchmarks.recordings import RATE, silence, write
+from tests.builders import clip, recording
 
 
 def enrol(server, file, name):
@@ -12,8 +14,10 @@ def enrol(server, file, name):
 
 
 def test_from_turns_to_a_confirmed_name(server, page, tmp_path):
-    turns = ("john-budget", 0.4, "cori-budget", 0.4, "john-train", 0.4, "cori-winter")
-    starts = recording(tmp_path / "talk.wav", *turns)
+    noise = np.random.default_rng(0).normal(0, 300, 60 * RATE).astype(np.int16)
+    turns = ("john-budget", "cori-budget", "john-train", "cori-winter")
+    parts = [noise, *(part for name in turns for part in (clip(name), silence(0.4)))]
+    starts = write(tmp_path / "talk.wav", parts)[1::2]
     item_id = server.finished(server.upload(tmp_path / "talk.wav", language="en", title="Wells"))[
         "id"
     ]
@@ -30,7 +34,7 @@ def test_from_turns_to_a_confirmed_name(server, page, tmp_path):
     ]
     [moment] = server.get("/search", place="Kenya")["results"][0]["moments"]
     assert moment["snippet"][slice(*moment["highlights"][0])] == "Kenya"
-    assert 2 < moment["start"] < 6
+    assert 62 < moment["start"] < 66
 
     assert "2 speakers" in enrol(server, tmp_path / "talk.wav", "John").json()["detail"]
     recording(tmp_path / "sample.wav", "john-garden")

@@ -1,26 +1,26 @@
 import os
 import time
+import tracemalloc
 
 import numpy as np
 import psutil
 import pytest
 
-from archive import programs
 from archive.errors import BadInputError, TooLargeError, UnsupportedError
-from archive.settings import Settings
 from benchmarks.recordings import RATE, ffmpeg
-from tests.builders import PICTURE, TONE, made_by_ffmpeg
+from tests.builders import PICTURE, TONE, made_by_ffmpeg, opened
 from workers.media.playback import playable_type, write_copy
 from workers.media.probe import probe
 from workers.media.scan import scan
 from workers.media.sound import sound_blocks
-from workers.media.tools import MediaFile, source
+from workers.media.tools import source
+from workers.speech.packing import speech_windows
 
 BEEP_AT_8 = ("-f", "lavfi", "-i", "aevalsrc='sin(3000*t)*between(t,8,9)/2':d=12")
-
-
-def opened(path, **options):
-    return MediaFile(path, programs.require(programs.FFMPEG, Settings()), **options)
+QUIET_THEN_NOISY = (
+    *("-f", "lavfi", "-i"),
+    "aevalsrc='sin(3000*t)*between(t,8,9)/2+gt(t,6)*(random(0)-0.5)/20':d=12",
+)
 
 
 def examined(path):
@@ -39,6 +39,7 @@ def beep_second(path):
     ("name", "arguments", "second"),
     [
         ("plain.mp3", BEEP_AT_8, 8),
+        ("variable.mp3", (*QUIET_THEN_NOISY, "-q:a", "4"), 8),
         ("gap.mkv", (*BEEP_AT_8, "-af", "aselect='not(between(t,2,6))'", "-c:a", "flac"), 8),
         ("gap.mp4", (*BEEP_AT_8, "-af", "aselect='not(between(t,2,6))'"), 8),
         ("late.mp4", (*PICTURE, "-itsoffset", "3", *BEEP_AT_8, "-t", "15"), 11),
@@ -130,3 +131,18 @@ def test_ffmpeg_is_stopped_at_its_time_limit_and_on_cancel(tmp_path):
     with pytest.raises(InterruptedError):
         list(opened(path, check=check).ffmpeg(in_real_time, limit_s=60))
     assert ffmpeg_children() == []
+
+
+def test_reading_and_packing_a_longer_recording_takes_no_more_memory(tmp_path):
+    def peak(minutes):
+        tone = ("-f", "lavfi", "-i", f"sine=r=8000:d={minutes * 60}")
+        file = opened(made_by_ffmpeg(tmp_path / "a.wav", *tone))
+        blocks = sound_blocks(file, probe(file, 48))
+        tracemalloc.start()
+        windows = speech_windows(blocks, lambda pcm: np.ones(len(pcm) // 1024, np.float32))
+        assert sum(1 for _ in windows) >= 2 * minutes
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(40) < 1.2 * peak(10)

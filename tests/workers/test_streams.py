@@ -22,6 +22,7 @@ from archive.errors import BadInputError
 from archive.settings import Settings
 from archive.spans import Span
 from archive.streams import addresses, sources
+from archive.streams.addresses import shown_url
 from archive.streams.items import delete_expired
 from archive.streams.schedule import is_due, spans_of
 from archive.streams.tape import Tape
@@ -184,3 +185,15 @@ def test_retention_spares_what_is_recent_collected_noted_or_still_recording(arch
     Tape(archive.media.folder(ids["live"])).write_sound(64, b"on air")
     take_snapshot(archive, repository := Repository(tmp_path / "backup"))
     assert list(repository.manifest().items[ids["live"]]) == ["live-sound"]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "rtsp://ana:secret@example.org:81/a",
+        "rtsp://example.org:81/live/ana/secret/7.ts",
+        "rtsp://example.org:81?key=secret",
+    ],
+)
+def test_no_part_of_an_address_that_may_hold_a_key_is_shown(url):
+    assert shown_url(url) == "rtsp://example.org:81/…"

@@ -1,11 +1,11 @@
 """`python -m workers.documents FORMAT < FILE` prints a line of JSON for each page."""
 
 import json
-import resource
 import sys
 from dataclasses import asdict
 
 from archive.errors import BadInputError, TooLargeError
+from workers.children import cap_memory
 from workers.documents.readers import read_pages
 
 MAX_MEMORY_BYTES = 4 * 2**30
@@ -13,7 +13,7 @@ MAX_PAGES = 50_000
 
 
 def main(name: str) -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    cap_memory(MAX_MEMORY_BYTES)
     try:
         for number, page in enumerate(read_pages(name, sys.stdin.buffer), 1):
             if max(number, page.of_pages or 0) > MAX_PAGES:

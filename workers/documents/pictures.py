@@ -19,15 +19,21 @@ Image.MAX_IMAGE_PIXELS = None
 def read_picture(file: BinaryIO) -> Iterator[Page]:
     """Only a TIFF file's frames are pages; other formats' are an animation or previews."""
     picture = Image.open(file, formats=FORMATS)
+    # Before its date is read: a PNG file is decoded whole to find that.
+    _check_size(picture)
     taken = picture.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
     pages = getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1
     for _, frame in zip(range(pages), ImageSequence.Iterator(picture), strict=False):
-        if frame.width * frame.height > MAX_PIXELS:
-            size = f"{frame.width} x {frame.height}"
-            raise TooLargeError(f"The picture is {size}; the limit is 250 million pixels.")
+        _check_size(frame)
         frame.draft("RGB", (PICTURE_SIDE, PICTURE_SIDE))
         scan = encoded(_flattened(ImageOps.exif_transpose(frame)))
         yield Page(scan=scan, recorded=iso_date(str(taken or "")), of_pages=pages)
+
+
+def _check_size(picture: Image.Image) -> None:
+    if picture.width * picture.height > MAX_PIXELS:
+        size = f"{picture.width} x {picture.height}"
+        raise TooLargeError(f"The picture is {size}; the limit is 250 million pixels.")
 
 
 def _flattened(picture: Image.Image) -> Image.Image:

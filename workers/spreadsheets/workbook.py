@@ -4,10 +4,11 @@ It is a process of its own because one far-off cell can make a sheet take any am
 """
 
 import json
-import resource
 import sys
 
 from python_calamine import CalamineWorkbook
+
+from workers.children import cap_memory
 
 MAX_MEMORY_BYTES = 2**30
 
@@ -17,7 +18,7 @@ def as_text(cell: object) -> str:
 
 
 def main() -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (MAX_MEMORY_BYTES, MAX_MEMORY_BYTES))
+    cap_memory(MAX_MEMORY_BYTES)
     book = CalamineWorkbook.from_filelike(sys.stdin.buffer)
     for name in book.sheet_names:
         rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
