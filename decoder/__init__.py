@@ -6,3 +6,5 @@ import os
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"
+# Its reports on each checkpoint look like faults to someone who is starting for the first time.
+os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")

@@ -77,7 +77,7 @@ def test_silence_noise_and_music_give_no_text(server, tmp_path, sound):
 @pytest.mark.only_on("embedded")
 def test_the_language_is_not_guessed_from_an_opening_of_music(server, tmp_path):
     music = read(made_by_ffmpeg(tmp_path / "a.flac", "-f", "lavfi", "-i", MUSIC))
-    *_, start, _ = write(tmp_path / "a.wav", [*[music] * 3, clip("es-hospital"), silence(1)])
+    *_, start, _ = write(tmp_path / "a.wav", [*[music] * 3, clip("es-school"), silence(1)])
     server.through(item_id := server.upload(tmp_path / "a.wav"), "transcribe")
     [segment] = server.segments(item_id)
     assert (segment["language"], segment["start"]) == ("es", pytest.approx(start, abs=0.5))
