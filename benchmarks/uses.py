@@ -46,7 +46,10 @@ def item_uses(server: Server, page: Page, item_id: str) -> Uses:
         f"/items/{item_id}",
         server.get(f"/items/{item_id}/segments", limit=1)["results"],
     )
-    word, versions = max(re.findall(r"\w+", first["text"]), key=len), itertools.count(first["version"])
+    word, versions = (
+        max(re.findall(r"\w+", first["text"]), key=len),
+        itertools.count(first["version"]),
+    )
     get = partial(call, server, "GET")
 
     def correct() -> None:
