@@ -146,7 +146,8 @@ def judge(server: Server, radio: Radio, items: list[Any]) -> dict[str, bool]:
         shift, segments = radio.second(item["started_at"]), server.segments(item["id"])
         said += [segment["text"] for segment in segments]
         words += [(shift + w["start"], shift + w["end"]) for s in segments for w in s["words"]]
-    as_file = process(server.connection(), radio.file, language=radio.language).text
+    server.through(file_id := server.upload(radio.file, language=radio.language), "transcribe")
+    as_file = " ".join(segment["text"] for segment in server.segments(file_id))
     live, file = (
         word_errors(radio.text, text, radio.language).percent for text in (" ".join(said), as_file)
     )
