@@ -43,6 +43,12 @@ class Phrase(Query):
 
 
 @dataclass(frozen=True)
+class AnyTerm(Query):
+    field: str
+    terms: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class AnyWord(Query):
     field: str
     words: tuple[str, ...]

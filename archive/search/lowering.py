@@ -9,6 +9,7 @@ from archive.search.analysis import stemmings
 from archive.search.fields import AFTER_ALL, CATCH_ALL, SAID, SPOKEN_FIELDS, said_mark
 from archive.search.index import (
     AllOf,
+    AnyTerm,
     AnyWord,
     Between,
     Label,
@@ -37,6 +38,8 @@ from archive.search.tree import (
 UNDATED = Between("recorded_from", AFTER_ALL, AFTER_ALL)
 # Solr refuses a query of more than 1,024.
 MAX_CLAUSES = 850
+# A name that fits more voices is looked up as one clause, without counting how often each said it.
+RANKED_VOICES = 4
 RANKED_WORDS = 8
 TITLE_SCORE = 3
 # More than any words' own scores, so that items which have them together come first.
@@ -50,6 +53,12 @@ LIKENESS_SCORE = 0.1
 def lowered(query: Query) -> Query:
     found = with_leaves(query, _lowered_leaf)
     if sum(1 for _ in leaves(found)) > MAX_CLAUSES:
+        voices = max(len(getattr(leaf, "by", None) or ()) for leaf, _ in leaves(query))
+        if voices > RANKED_VOICES:
+            raise BadInputError(
+                f"The speaker's name fits {voices:,} voices, which is too many for this query. "
+                "Give more of the name, or search for single words."
+            )
         raise BadInputError("The query has more alternatives than the limit. Split it in two.")
     return found
 
@@ -95,7 +104,11 @@ def _lowered_leaf(leaf: Query) -> Query:
             return _in_field(leaf, field, "")
         case Text(field, by=tuple(keys)):
             fields = SPOKEN_FIELDS if field == CATCH_ALL else (field,)
-            return any_of([_in_field(leaf, SAID, said_mark(k, f)) for k in keys for f in fields])
+            marks = [said_mark(key, each) for key in keys for each in fields]
+            if len(keys) > RANKED_VOICES and isinstance(leaf, Words) and len(leaf.words) == 1:
+                said = (mark + term for [term] in stemmings(leaf.words) for mark in marks)
+                return Worth(AnyTerm(SAID, tuple(said)), 1)
+            return any_of([_in_field(leaf, SAID, mark) for mark in marks])
         case Range("recorded", low, high):
             ends = Between("recorded_from", 0, high), Between("recorded_to", low, LATEST)
             return Worth(AllOf(ends), 0)

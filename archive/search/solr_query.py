@@ -23,6 +23,8 @@ def compiled(query: Query) -> Json:
         case asked.Phrase(field, terms, slop):
             # Only this parser knows slop. A term can hold neither a quote nor a backslash.
             return {"lucene": {"df": field, "query": f'"{" ".join(terms)}"~{slop}'}}
+        case asked.AnyTerm(field, terms):
+            return one_of(field, terms)
         case asked.AnyWord(field, words):
             return one_of(f"{field}_words", words)
         case asked.WordPrefix(field, prefix):

@@ -165,6 +165,8 @@ class TantivyIndex:
                 return make.term_query(schema, field, term, "freq")
             case asked.Phrase(field, terms, slop):
                 return make.phrase_query(schema, field, list(terms), slop)
+            case asked.AnyTerm(field, terms):
+                return make.term_set_query(schema, field, terms)
             case asked.AnyWord(field, words):
                 return make.term_set_query(schema, f"{field}_words", words)
             case asked.WordPrefix(field, prefix):

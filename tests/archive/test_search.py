@@ -8,7 +8,7 @@ from archive.outbox import mark_changed
 from archive.search import analysis
 from archive.search.indexer import queue_differences
 from archive.search.suggestions import completions
-from archive.tables import Item, OutboxEntry, Reader
+from archive.tables import Item, OutboxEntry, Reader, Voice
 from archive.trash import purge
 from tests import builders
 from tests.builders import add_item, add_sentences, add_speaker, add_user, index_all, plan
@@ -199,6 +199,22 @@ def test_a_speaker_with_a_word_means_that_they_said_it(archive, ana, find):
     assert moment.sentence.speaker == "possibly Ana María"
     assert marked(find("speaker:Ana title:his"))[0][0] == "title"
     assert find("").facets["speaker"] == [("Omar", 2), ("Ana María", 1), ("possibly Ana María", 1)]
+
+
+def test_a_name_that_hundreds_of_voices_share_finds_what_any_of_them_said(archive, ana, find):
+    for title, name in (("his", "Omar Haddad"), ("hers", "Ana")):
+        item_id = add_item(archive, ana, title=title)
+        add_sentences(archive, item_id, "the budgets passed")
+        add_speaker(archive, ana, item_id, name=name, sound=name)
+    with archive.database.write() as db:
+        others = {"owner_id": ana.id, "named_at": 0}
+        db.add_all(Voice(name=f"Omar {n}", folded_name=f"omar {n}", **others) for n in range(499))
+    index_all(archive)
+    assert titles(find("speaker:Omar budget passed")) == ["his"]
+    assert marked(find("speaker:Omar budget")) == [("transcript", 0, ["budgets"])]
+    assert titles(find("speaker:Omar harbour")) == []
+    with pytest.raises(BadInputError, match="fits 500 voices"):
+        find('speaker:Omar "budgets passed"')
 
 
 def test_words_in_one_passage_come_first_and_scattered_ones_are_labelled(archive, ana, find):
