@@ -211,7 +211,7 @@ def test_a_name_that_hundreds_of_voices_share_finds_what_any_of_them_said(archiv
         db.add_all(Voice(name=f"Omar {n}", folded_name=f"omar {n}", **others) for n in range(499))
     index_all(archive)
     assert titles(find("speaker:Omar budget passed")) == ["his"]
-    assert marked(find("speaker:Omar budget")) == [("transcript", 0, ["budgets"])]
+    assert marked(find("speaker:Omar budget")) == [("transcript", 500, ["budgets"])]
     assert titles(find("speaker:Omar harbour")) == []
     with pytest.raises(BadInputError, match="fits 500 voices"):
         find('speaker:Omar "budgets passed"')
