@@ -20,7 +20,7 @@ from decoder.speech.voting import bare
 
 MOST_OFFERED = 10
 MOST_WORDS = 6
-LEAST_LIKENESS = 0.6
+CHANCE_LIKENESS, LEAST_LIKENESS = 0.5, 0.6
 # Words that the model was sure of give way only to a term that sounds much the same.
 SURE_CONFIDENCE, SURE_LIKENESS = 0.85, 0.8
 SOUNDS = str.maketrans("bdgqcvzywoej", "ptkkkfsiuuis", "h")
@@ -55,14 +55,17 @@ def _look_alikes(words: list[Word], terms: Sequence[str]) -> list[str]:
         for end in range(first + 1, min(first + MOST_WORDS, len(words)) + 1)
     ]
     sounds = [sound_of(_text(words[first:end])) for first, end in phrases]
-    likeness = process.cdist(list(map(sound_of, terms)), sounds, scorer=Indel.normalized_similarity)
+    wanted = list(map(sound_of, terms))
+    likeness = process.cdist(wanted, sounds, scorer=Indel.normalized_similarity)
     firsts, ends = np.array(phrases).T
     near = np.flatnonzero(likeness.max(axis=1) >= LEAST_LIKENESS)
     for row in near.tolist():
         for first, end in _occurrences(words, terms[row]):
             likeness[row, (firsts < end) & (ends > first)] = 0
     best = likeness.max(axis=1)
-    ranked = [row for row in np.argsort(best, kind="stable") if best[row] >= LEAST_LIKENESS]
+    # A short term is like something in any window, and would crowd the others out of the offer.
+    surprise = (best - CHANCE_LIKENESS) * np.sqrt(list(map(len, wanted)))
+    ranked = [row for row in np.argsort(surprise, kind="stable") if best[row] >= LEAST_LIKENESS]
     return [terms[row] for row in ranked[-MOST_OFFERED:]]
 
 

@@ -207,6 +207,14 @@ def test_a_window_is_not_decoded_again_for_terms_that_are_there_or_nowhere_near(
     assert with_glossary(words, ["Kabul", "Xinjiang"], pytest.fail) == words
 
 
+def test_short_terms_of_a_long_glossary_do_not_crowd_out_a_misheard_name():
+    words = said("We sat at the inn and met Mula Bradr in a hut")
+    short = ["Wes", "Seth", "Zat", "Dee", "Een", "Anne", "Ant", "Mat", "Med", "Ina", "Hud", "Nut"]
+    offers = []
+    with_glossary(words, ["Mullah Baradar", *short], lambda offer: offers.append(offer) or [])
+    assert offers[0].endswith("Mullah Baradar.")
+
+
 def test_one_term_does_not_push_out_another():
     heard = with_glossary(
         said("Margaret came"), ["Margaret", "Marguerite"], lambda _: said("Marguerite came")
