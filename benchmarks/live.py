@@ -5,7 +5,7 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import typer
@@ -35,8 +35,12 @@ class Radio:
     text: str
     stream_id: str = ""
     began_at: float = 0
+    item_id: str = ""
+    item_second: float = 0
+    segments: int = 0
     searchable: list[tuple[float, float]] = field(default_factory=list)
     captioned: list[tuple[float, float]] = field(default_factory=list)
+    items: list[Any] = field(default_factory=list)
 
     def second(self, at: str) -> float:
         return datetime.fromisoformat(at).timestamp() - self.began_at
@@ -60,20 +64,26 @@ def programme(corpus: Path, folder: Path, language: str, minutes: float) -> Radi
     return Radio(language, file, " ".join(texts))
 
 
-def look(server: Server, radio: Radio) -> None:
-    """A sentence counts as searchable once it has its English, and a search finds it."""
-    if not (item_id := server.get(f"/streams/{radio.stream_id}")["item_id"]):
-        return
-    total = server.get(f"/items/{item_id}/segments", limit=0)["total"]
-    latest = server.get(f"/items/{item_id}/segments", offset=max(0, total - 3))["results"]
-    for segment in latest[::-1]:
+def look(server: Server, radio: Radio, item_id: str) -> None:
+    """A sentence counts as searchable once it has its English, and a search finds it.
+
+    It asks no more than it must, as the answers take the same two cores.
+    """
+    if item_id != radio.item_id:
+        radio.item_id, radio.segments = item_id, 0
+        radio.item_second = radio.second(server.get(f"/items/{item_id}")["started_at"])
+    page = server.get(f"/items/{item_id}/segments", offset=max(0, radio.segments - 3))
+    radio.segments = page["total"]
+    reached = max((second for _, second in radio.searchable), default=0)
+    for segment in page["results"][::-1]:
+        if (end := radio.item_second + segment["end"]) <= reached:
+            return
         phrase = "".join(c for c in segment["english"] or segment["text"] if c not in '"\\')
         if segment["english"] or radio.language == "en":
             asked = {"q": f'source:{radio.language} "{phrase}"', "moments": 1000}
             hits = [h for h in server.get("/search", **asked)["results"] if h["item_id"] == item_id]
             if any((m["start"] or 0) >= segment["start"] - 0.1 for h in hits for m in h["moments"]):
-                started = radio.second(server.get(f"/items/{item_id}")["started_at"])
-                radio.searchable.append((time.time(), started + segment["end"]))
+                radio.searchable.append((time.time(), end))
                 return
 
 
@@ -89,13 +99,19 @@ def p95(delays: list[float]) -> float:
     return float(np.percentile(delays, 95))
 
 
-def main(corpus: Path, minutes: float = 20, full_stack: bool = False) -> None:
+def main(
+    corpus: Path,
+    minutes: float = 20,
+    full_stack: bool = False,
+    alone: Annotated[bool, typer.Option(help="Only the watched radio")] = False,
+) -> None:
     stack, targets = SERVE["full" if full_stack else "embedded"], dict[str, bool]()
     with (
         temporary_server(stack, allow_private_urls="true") as server,
         Station(server.folder) as station,
     ):
-        radios = [programme(corpus, server.folder, language, minutes) for language in SETS]
+        languages = [WATCHED] if alone else SETS
+        radios = [programme(corpus, server.folder, language, minutes) for language in languages]
         for profile in ("balanced", "fast"):
             process(server.connection(), clips_in(corpus, "es")[0].file, profile=profile)
         for radio in radios:
@@ -107,19 +123,22 @@ def main(corpus: Path, minutes: float = 20, full_stack: bool = False) -> None:
         watched, memory = next(each for each in radios if each.language == WATCHED), []
         with sampling(lambda n: 0 if n % 3 else watch(server, watched)):
             while time.time() < radios[-1].began_at + minutes * 60 + 25:
-                for radio in radios:
-                    look(server, radio)
+                growing = {
+                    each["id"]: each["item_id"] for each in server.get("/streams")["results"]
+                }
+                for radio in radios * 4:
+                    if item_id := growing[radio.stream_id]:
+                        look(server, radio, item_id)
                     time.sleep(0.2)
                 memory.append(memory_mb(server))
         for radio in radios:
-            server.api.patch(f"/streams/{radio.stream_id}", json={"enabled": False})
-        eventually(lambda: not any(each["item_id"] for each in server.get("/streams")["results"]))
+            radio.searchable.append((time.time(), 0))
+        eventually(lambda: all(each["lag"] < 1 for each in server.get("/streams")["results"]))
         items = sorted(server.get("/items")["results"], key=lambda item: item["started_at"])
-        for item in items:
-            server.api.post(f"/items/{item['id']}/cancel")
         print(describe_cpu())
         for radio in radios:
-            targets |= judge(server, radio, [i for i in items if i["stream_id"] == radio.stream_id])
+            radio.items = [item for item in items if item["stream_id"] == radio.stream_id]
+            targets |= judge_delays(server, radio)
         starts = {
             item["id"]: datetime.fromisoformat(item["started_at"]).timestamp() for item in items
         }
@@ -129,43 +148,53 @@ def main(corpus: Path, minutes: float = 20, full_stack: bool = False) -> None:
             - each["start"]
             for each in server.get("/alerts", limit=1000)["results"]
         ]
-    early, late = (float(np.median(part)) for part in np.array_split(memory, 4)[1::2])
-    print(
-        f"{len(alerts)} alerts: median {np.median(alerts):.1f} s, p95 {p95(alerts):.1f} s,", end=" "
-    )
-    print(f"{sum(each > TARGET_SEARCH_S for each in alerts)} later than {TARGET_SEARCH_S} s")
-    print(f"Memory: {early:.0f} MB in the second quarter, {late:.0f} MB in the last")
+        early, late = (float(np.median(part)) for part in np.array_split(memory, 4)[1::2])
+        print(f"{len(alerts)} alerts: median {np.median(alerts):.1f} s, p95 {p95(alerts):.1f} s")
+        print(f"Memory: {early:.0f} MB in the second quarter, {late:.0f} MB in the last")
+        for radio in radios:
+            targets |= judge_errors(server, radio)
     conclude(
         targets | {"alerts": p95(alerts) <= TARGET_SEARCH_S, "memory": late <= MOST_GROWTH * early}
     )
 
 
-def judge(server: Server, radio: Radio, items: list[Any]) -> dict[str, bool]:
-    said, words = [], []
-    for item in items:
+def judge_delays(server: Server, radio: Radio) -> dict[str, bool]:
+    words = []
+    for item in radio.items:
         shift, segments = radio.second(item["started_at"]), server.segments(item["id"])
-        said += [segment["text"] for segment in segments]
         words += [(shift + w["start"], shift + w["end"]) for s in segments for w in s["words"]]
-    server.through(file_id := server.upload(radio.file, language=radio.language), "transcribe")
-    as_file = " ".join(segment["text"] for segment in server.segments(file_id))
-    live, file = (
-        word_errors(radio.text, text, radio.language).percent for text in (" ".join(said), as_file)
-    )
     delays, name = radio.delays(radio.searchable, words), radio.language
     first, last = (p95(list(half)) for half in np.array_split(delays, 2))
     print(f"{name}: searchable in {np.median(delays):.1f} s, p95 {p95(delays):.1f} s", end=" ")
-    print(
-        f"({first:.1f} s, then {last:.1f} s); errors {live:.2f}%, as a file {file:.2f}%", flush=True
-    )
-    met = {
-        f"{name} searchable": p95(delays) <= TARGET_SEARCH_S,
-        f"{name} errors": live <= file + MOST_POINTS,
-    }
+    print(f"({first:.1f} s, then {last:.1f} s)")
+    met = {f"{name} searchable": p95(delays) <= TARGET_SEARCH_S}
     if radio.captioned:
         delays = radio.delays(radio.captioned, words)
         print(f"{name}: captioned in {np.median(delays):.1f} s, p95 {p95(delays):.1f} s")
         met["captions"] = p95(delays) <= TARGET_CAPTIONS_S
     return met
+
+
+def judge_errors(server: Server, radio: Radio) -> dict[str, bool]:
+    """As the broadcast ends, and again once its items have closed."""
+
+    def percent(ids: list[str]) -> float:
+        said = " ".join(segment["text"] for each in ids for segment in server.segments(each))
+        return word_errors(radio.text, said, radio.language).percent
+
+    ids, name = [item["id"] for item in radio.items], radio.language
+    on_air = percent(ids)
+    server.api.patch(f"/streams/{radio.stream_id}", json={"enabled": False})
+    for item_id in ids:
+        eventually(lambda i=item_id: server.get(f"/items/{i}")["playback_url"])  # type: ignore[misc]
+        server.through(item_id, "transcribe")
+    server.through(file_id := server.upload(radio.file, language=name), "transcribe")
+    closed, file = percent(ids), percent([file_id])
+    print(f"{name}: errors {on_air:.2f}% on the air, {closed:.2f}% closed, {file:.2f}% as a file")
+    return {
+        f"{name} errors on the air": on_air <= file + MOST_POINTS,
+        f"{name} errors": closed <= file + MOST_POINTS,
+    }
 
 
 if __name__ == "__main__":

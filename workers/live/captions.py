@@ -24,6 +24,7 @@ T = TypeVar("T")
 MOST_MS = 14_000
 ANSWER_WITHIN_S = 4
 # It rests at least as long as it worked, so the transcripts keep their share of the decoder.
+# Of two passes the quicker counts, as the other may only have waited.
 LEAST_REST_S = 0.4
 
 
@@ -33,6 +34,7 @@ class _Latest:
     words: list[client.Word] = field(default_factory=list)
     length_ms: int = 0
     due_at: float = 0
+    took_s: float = 0
     lock: threading.Lock = field(default_factory=threading.Lock)
 
 
@@ -56,7 +58,8 @@ class QuickCaptions:
                 with suppress(client.DecoderError, TimeoutError, FileNotFoundError):
                     self._renew(latest, item, from_ms)
             finally:
-                latest.due_at = time.monotonic() + max(LEAST_REST_S, time.monotonic() - began)
+                before_s, latest.took_s = latest.took_s, time.monotonic() - began
+                latest.due_at = time.monotonic() + max(LEAST_REST_S, min(before_s, latest.took_s))
                 latest.lock.release()
         words = latest.words if latest.item_id == item.id else []
         return [word for word in words if word.start_ms + word.end_ms > 2 * from_ms]

@@ -29,7 +29,7 @@ from workers.logs import configure_logging
 from workers.loops import Loop
 
 log = logging.getLogger("workers.live.recorder")
-LOOK_EVERY_S, LEASE_S = 0.5, 8
+LOOK_EVERY_S, LEASE_S = 1, 8
 FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.5, 8
 # A source may send a burst, but a plain file must not be taken at the speed of the network.
 MOST_AHEAD_S = 30

@@ -8,10 +8,12 @@ from archive import jobs
 from archive.media_folder import ORIGINAL, sha256_of, sync
 from archive.media_info import MediaInfo
 from archive.streams.tape import Tape
+from archive.tables import JobState
 from decoder.client import SAMPLE_RATE
 from workers.media.probe import probe
 from workers.media.tools import Run, time_limit_s
 from workers.stage import SPEECH, Outcome, Task
+from workers.stages.live import IS_ROUGH
 
 
 def assemble(task: Task, plan_jobs: Callable[[MediaInfo], list[jobs.JobPlan]]) -> Outcome:
@@ -24,12 +26,15 @@ def assemble(task: Task, plan_jobs: Callable[[MediaInfo], list[jobs.JobPlan]]) -
         info = probe(task.original, task.archive.settings.max_duration_hours)
         sha256, size = sha256_of(task.original.path), task.original.path.stat().st_size
         with task.saving("") as (db, item):
+            hearing = next(job for job in item.jobs if job.stage == "transcribe")
+            hearing.queue = SPEECH
+            if hearing.state == JobState.DONE and hearing.checkpoint.get(IS_ROUGH):
+                jobs.run_again(db, item, [hearing.stage])
             jobs.schedule(db, item, plan_jobs(info))
             item.sha256, item.size, item.live_state = sha256, size, None
             item.media, item.duration_ms = info.model_dump(), info.duration_ms
             # It goes on playing until the playback stage has had its say.
             item.playback_file, item.playback_type = ORIGINAL, f"{info.kind}/mp4"
-            next(job for job in item.jobs if job.stage == "transcribe").queue = SPEECH
     for file in tape.files():
         file.unlink()
     return Outcome()

@@ -1,7 +1,8 @@
 """An item that is still being recorded goes through the usual stages, a few seconds at a time.
 
 So short a window has more errors than a full one. Once the last few would fill a window, they are
-therefore heard together, as in a file, and replaced.
+therefore heard together, as in a file, and replaced. New speech has to wait for that, so a busy
+decoder leaves it out, and the whole item is heard again once it is a file.
 """
 
 import time
@@ -23,12 +24,15 @@ from workers.stages.translate import translate
 
 GATHER_MS, LOOK_AGAIN_MS = 7000, 500
 FULL_WINDOW_MS, SETTLE_WITHIN_MS = 22_000, 60_000
+SECOND_HEARING_WITHIN_MS = 6000
 # A backlog is caught up a part at a time, so that the other streams get their turns.
 MOST_AT_ONCE_MS = 150_000
 # With nothing new for this long, the source is down and what it sent last needn't wait.
 DOWN_AFTER_S = 7
-# How far there are words; how far they are final, by time and by row; and the speech in between.
-PLACE = ("until_ms", "settled_ms", "settled_passage", "unsettled_ms")
+# How far there are words; how far they are final, by time and by row; the speech in between; and
+# how long a second of speech has lately taken.
+PLACE = ("until_ms", "settled_ms", "settled_passage", "unsettled_ms", "pace")
+IS_ROUGH = "is_rough"
 
 
 def transcribe_live(task: Task) -> Outcome:
@@ -46,22 +50,29 @@ def transcribe_live(task: Task) -> Outcome:
     is_all = (is_closed or is_down) and waiting_ms <= MOST_AT_ONCE_MS
     end_ms = min(length_ms, place["until_ms"] + MOST_AT_ONCE_MS)
     windows, place["until_ms"] = cut(place["until_ms"], end_ms, is_all)
-    has_unsettled = place["unsettled_ms"] > 0
-    place["unsettled_ms"] += sum(p.end_ms - p.start_ms for each in windows for p in each)
+    earlier_ms, began = place["unsettled_ms"], time.monotonic()
+    place["unsettled_ms"] += _speech_ms(windows)
     is_old = place["until_ms"] - place["settled_ms"] > SETTLE_WITHIN_MS
     # A source that seemed down may go on in mid-word, so that is no place for a lasting join.
     settles = is_closed if is_all else place["unsettled_ms"] >= FULL_WINDOW_MS or is_old
-    if settles and has_unsettled:
+    has_time = earlier_ms * place["pace"] <= SECOND_HEARING_WITHIN_MS
+    replaced = range(0)
+    if settles and earlier_ms and has_time:
         windows, _ = cut(place["settled_ms"], place["until_ms"], True)
+    if settles and has_time:
+        with task.archive.database.read() as db:
+            replaced = range(place["settled_passage"] + 1, last_passage(db, task.item.id) + 1)
+    elif settles:
+        place[IS_ROUGH] = True
     # Saved with the first window, so that a run which is cut short leaves none out of account.
     task.checkpoint = task.checkpoint | {"unsettled_ms": place["unsettled_ms"]}
-    with task.archive.database.read() as db:
-        replaced = range(place["settled_passage"] + 1, last_passage(db, task.item.id) * settles + 1)
     hearing = Hearing(task, task.item.profile, replaced)
     if list(hearing.saved(windows)):
         # The stage that runs once the item is whole says what could not be translated.
         with suppress(client.NoModelError):
             translate(task)
+        pace = (time.monotonic() - began) * 1000 / max(_speech_ms(windows), GATHER_MS / 2)
+        place["pace"] = (place["pace"] + pace) / 2
     with task.transaction() as (db, item, job):
         if settles:
             drop_earlier_pass(db, item.id, replaced)
@@ -72,6 +83,10 @@ def transcribe_live(task: Task) -> Outcome:
         if windows:
             mark_changed(db, item)
     return hearing.outcome() if is_all and is_closed else _later(tape.length_ms - place["until_ms"])
+
+
+def _speech_ms(windows: list[list[client.Piece]]) -> int:
+    return sum(piece.end_ms - piece.start_ms for window in windows for piece in window)
 
 
 def _later(waiting_ms: int) -> Outcome:
