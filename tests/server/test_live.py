@@ -2,16 +2,19 @@
 
 import base64
 import re
+import time
 from contextlib import contextmanager
 from datetime import datetime
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.broadcast import Station, real_time_station
 from benchmarks.chromium import launch, signed_in_page
+from benchmarks.recordings import RATE, silence
 from benchmarks.server import Server, eventually, survivors
-from tests.builders import PICTURE, made_by_ffmpeg, recording
+from tests.builders import PICTURE, clip, made_by_ffmpeg, recording
 
 SECRET = "hunter2-secret"
 
@@ -36,6 +39,11 @@ def heard(server, path, word):
     return eventually(
         lambda: [c for c in captions(server, path, "speech") if word in c["text"]], 60
     )
+
+
+def decoder_of(server):
+    [decoder] = [p for p in server.descendants() if p.cmdline()[1:4] == ["-P", "-m", "decoder"]]
+    return decoder
 
 
 def test_a_radio_is_searchable_alerts_survives_a_drop_and_ends_as_one_file(server, page, tmp_path):
@@ -147,6 +155,40 @@ def test_an_analyst_records_from_the_microphone(server, browser, signed_in_as, t
     assert list(server.data_dir.glob("media/microphones/*")) == []
 
 
+def test_a_busy_decoder_leaves_the_second_hearing_until_the_item_closes(server):
+    described = {"name": "Busy", "language": "en", "sample_rate": RATE}
+    stream_id = server.api.post("/microphones", json=described).json()["id"]
+
+    def say(number, *names):
+        sound = np.concatenate([*(clip(f"en-{name}") for name in names), silence(1)])
+        server.api.put(f"/microphones/{stream_id}/sound/{number}", content=sound.tobytes())
+
+    def ids_until(word):
+        def reached():
+            segments = server.segments(item_id)
+            return segments and word in segments[-1]["text"] and [s["id"] for s in segments]
+
+        return eventually(reached)
+
+    say(1, "harbour", "library")
+    item_id = eventually(lambda: server.get(f"/streams/{stream_id}")["item_id"])
+    first = ids_until("music")
+    (decoder := decoder_of(server)).suspend()
+    try:
+        say(2, "price", "elephant")
+        time.sleep(14)
+    finally:
+        decoder.resume()
+    ids_until("bridge")
+    say(3, "harbour", "library")
+    on_air = ids_until("music")
+    assert on_air[: len(first)] == first
+    server.api.patch(f"/streams/{stream_id}", json={"enabled": False})
+    eventually(lambda: server.get(f"/items/{item_id}")["status"] == "ready")
+    assert set(on_air).isdisjoint(ids_until("music"))
+    assert [len(server.moments(item_id, word)) for word in ("ships", "bridge")] == [2, 1]
+
+
 def test_no_word_is_lost_or_doubled_where_items_join_and_a_restart_resumes(tmp_path):
     """The decoder is frozen for a while too."""
     names = {
@@ -165,10 +207,7 @@ def test_no_word_is_lost_or_doubled_where_items_join_and_a_restart_resumes(tmp_p
     server = Server(tmp_path, **settings).start()
     with Station(tmp_path) as station:
         try:
-            [decoder] = [
-                p for p in server.descendants() if p.cmdline()[1:4] == ["-P", "-m", "decoder"]
-            ]
-            decoder.suspend()
+            (decoder := decoder_of(server)).suspend()
             station.programmes["radio"] = [tmp_path / "a.wav"]
             described = {"url": f"{station.url}/radio", "name": "Radio", "language": "en"}
             path = f"/streams/{server.api.post('/streams', json=described).json()['id']}"

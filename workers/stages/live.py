@@ -48,9 +48,9 @@ def transcribe_live(task: Task) -> Outcome:
         return live_windows(sound, task.detect_speech, from_ms, is_all)
 
     is_all = (is_closed or is_down) and waiting_ms <= MOST_AT_ONCE_MS
-    end_ms = min(length_ms, place["until_ms"] + MOST_AT_ONCE_MS)
+    end_ms, began = min(length_ms, place["until_ms"] + MOST_AT_ONCE_MS), time.monotonic()
     windows, place["until_ms"] = cut(place["until_ms"], end_ms, is_all)
-    earlier_ms, began = place["unsettled_ms"], time.monotonic()
+    earlier_ms = place["unsettled_ms"]
     place["unsettled_ms"] += _speech_ms(windows)
     is_old = place["until_ms"] - place["settled_ms"] > SETTLE_WITHIN_MS
     # A source that seemed down may go on in mid-word, so that is no place for a lasting join.
