@@ -139,13 +139,17 @@ def test_an_rtsp_redirect_never_reaches_ffmpeg():
     assert "redirects" in relay.refusal
 
 
-@given(RUNS, st.integers(20, 1200))
-def test_live_speech_is_cut_with_nothing_lost_or_doubled_and_never_left_long(runs, step_frames):
+@given(RUNS, st.integers(20, 1200), st.booleans())
+def test_live_speech_is_cut_with_nothing_lost_or_doubled_and_never_left_long(
+    runs, step_frames, is_short
+):
     sound, from_ms, pieces = sound_of(runs), 0, []
     for end in [*range(0, len(sound), step_frames * 512), len(sound)]:
         windows, from_ms = live_windows(
-            sound[from_ms * 16 : end], loudness, from_ms, end == len(sound)
+            sound[from_ms * 16 : end], loudness, from_ms, end == len(sound), is_short
         )
+        lengths_ms = [sum(p.end_ms - p.start_ms for p in window) for window in windows]
+        assert max(lengths_ms, default=0) <= (9500 if is_short else 30_000)
         pieces += [piece for window in windows for piece in window]
         assert end // 16 - from_ms <= 30_000
     assert all(p.pcm == sound[p.start_ms * 16 : p.end_ms * 16].tobytes() for p in pieces)

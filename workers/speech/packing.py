@@ -16,6 +16,7 @@ PAUSE_FRAMES = 5
 # Live speech waits for a pause to be cut at, but no longer than this.
 LIVE_LONGEST_FRAMES = 9500 // FRAME_MS
 LIVE_SHORTEST_FRAMES = 2500 // FRAME_MS
+SHORT_WINDOW = 4500 // FRAME_MS, LIVE_LONGEST_FRAMES
 # What comes next may yet show these last ones to be speech.
 UNSURE_FRAMES = 8
 
@@ -36,7 +37,7 @@ def speech_windows(
 
 
 def live_windows(
-    sound: NDArray[np.int16], detect: Detect, from_ms: int, is_all: bool
+    sound: NDArray[np.int16], detect: Detect, from_ms: int, is_all: bool, is_short: bool = False
 ) -> tuple[list[list[Piece]], int]:
     """Also how far they reach. Unless it `is_all` there will be, what follows a pause is left."""
     pending = np.concatenate(
@@ -44,8 +45,9 @@ def live_windows(
     )
     pending["index"] += from_ms // FRAME_MS
     end, windows = (from_ms + len(sound) // SAMPLES_PER_MS) // FRAME_MS, []
-    while len(pending) > WINDOW_FRAMES:
-        windows.append(_pieces(pending[: (cut := _best_cut(pending))]))
+    earliest, most = SHORT_WINDOW if is_short else (EARLIEST_CUT, WINDOW_FRAMES)
+    while len(pending) > most:
+        windows.append(_pieces(pending[: (cut := _best_cut(pending, earliest, most - 2))]))
         pending = pending[cut:]
     if is_all or not len(pending) or pending["index"][-1] < end - UNSURE_FRAMES:
         if (pending["speech"] > SPEECH_ABOVE).any():

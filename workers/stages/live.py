@@ -2,7 +2,8 @@
 
 So short a window has more errors than a full one. Once the last few would fill a window, they are
 therefore heard together, as in a file, and replaced. New speech has to wait for that, so a busy
-decoder leaves it out, and the whole item is heard again once it is a file.
+decoder leaves it out. It also gets what has gathered as several short windows, which it decodes
+side by side. The whole item is then heard again once it is a file.
 """
 
 import time
@@ -24,7 +25,8 @@ from workers.stages.translate import translate
 
 GATHER_MS, LOOK_AGAIN_MS = 7000, 500
 FULL_WINDOW_MS, SETTLE_WITHIN_MS = 22_000, 60_000
-SECOND_HEARING_WITHIN_MS = 6000
+# At a slower pace, a second hearing would hold new speech up for over six seconds.
+BUSY_PACE = 0.3
 # A backlog is caught up a part at a time, so that the other streams get their turns.
 MOST_AT_ONCE_MS = 150_000
 # With nothing new for this long, the source is down and what it sent last needn't wait.
@@ -43,27 +45,29 @@ def transcribe_live(task: Task) -> Outcome:
     if waiting_ms < (LOOK_AGAIN_MS if is_down else GATHER_MS) and not is_closed:
         return _later(waiting_ms)
 
+    is_busy = place["pace"] > BUSY_PACE
+
     def cut(from_ms: int, end_ms: int, is_all: bool) -> tuple[list[list[client.Piece]], int]:
         sound = np.frombuffer(tape.read_sound(from_ms, end_ms - from_ms), np.int16)
-        return live_windows(sound, task.detect_speech, from_ms, is_all)
+        is_short = is_busy and waiting_ms < SETTLE_WITHIN_MS
+        return live_windows(sound, task.detect_speech, from_ms, is_all, is_short)
 
     is_all = (is_closed or is_down) and waiting_ms <= MOST_AT_ONCE_MS
     end_ms, began = min(length_ms, place["until_ms"] + MOST_AT_ONCE_MS), time.monotonic()
     windows, place["until_ms"] = cut(place["until_ms"], end_ms, is_all)
-    earlier_ms = place["unsettled_ms"]
+    has_unsettled = place["unsettled_ms"] > 0
     place["unsettled_ms"] += _speech_ms(windows)
     is_old = place["until_ms"] - place["settled_ms"] > SETTLE_WITHIN_MS
     # A source that seemed down may go on in mid-word, so that is no place for a lasting join.
     settles = is_closed if is_all else place["unsettled_ms"] >= FULL_WINDOW_MS or is_old
-    has_time = earlier_ms * place["pace"] <= SECOND_HEARING_WITHIN_MS
     replaced = range(0)
-    if settles and earlier_ms and has_time:
-        windows, _ = cut(place["settled_ms"], place["until_ms"], True)
-    if settles and has_time:
+    if settles and is_busy:
+        place[IS_ROUGH] = True
+    elif settles:
+        if has_unsettled:
+            windows, _ = cut(place["settled_ms"], place["until_ms"], True)
         with task.archive.database.read() as db:
             replaced = range(place["settled_passage"] + 1, last_passage(db, task.item.id) + 1)
-    elif settles:
-        place[IS_ROUGH] = True
     # Saved with the first window, so that a run which is cut short leaves none out of account.
     task.checkpoint = task.checkpoint | {"unsettled_ms": place["unsettled_ms"]}
     hearing = Hearing(task, task.item.profile, replaced)
