@@ -42,6 +42,11 @@ class Radio:
     captioned: list[tuple[float, float]] = field(default_factory=list)
     items: list[Any] = field(default_factory=list)
 
+    def error_percent(self, server: Server, ids: list[str] | None = None) -> float:
+        ids = ids or [item["id"] for item in self.items]
+        said = " ".join(segment["text"] for each in ids for segment in server.segments(each))
+        return word_errors(self.text, said, self.language).percent
+
     def second(self, at: str) -> float:
         return datetime.fromisoformat(at).timestamp() - self.began_at
 
@@ -166,7 +171,7 @@ def judge_delays(server: Server, radio: Radio) -> dict[str, bool]:
     delays, name = radio.delays(radio.searchable, words), radio.language
     first, last = (p95(list(half)) for half in np.array_split(delays, 2))
     print(f"{name}: searchable in {np.median(delays):.1f} s, p95 {p95(delays):.1f} s", end=" ")
-    print(f"({first:.1f} s, then {last:.1f} s)")
+    print(f"({first:.1f} s, then {last:.1f} s); {radio.error_percent(server):.2f}% errors")
     met = {f"{name} searchable": p95(delays) <= TARGET_SEARCH_S}
     if radio.captioned:
         delays = radio.delays(radio.captioned, words)
@@ -177,19 +182,13 @@ def judge_delays(server: Server, radio: Radio) -> dict[str, bool]:
 
 def judge_errors(server: Server, radio: Radio) -> dict[str, bool]:
     """As the broadcast ends, and again once its items have closed."""
-
-    def percent(ids: list[str]) -> float:
-        said = " ".join(segment["text"] for each in ids for segment in server.segments(each))
-        return word_errors(radio.text, said, radio.language).percent
-
-    ids, name = [item["id"] for item in radio.items], radio.language
-    on_air = percent(ids)
+    on_air, name = radio.error_percent(server), radio.language
     server.api.patch(f"/streams/{radio.stream_id}", json={"enabled": False})
-    for item_id in ids:
+    for item_id in (item["id"] for item in radio.items):
         eventually(lambda i=item_id: server.get(f"/items/{i}")["playback_url"])  # type: ignore[misc]
         server.through(item_id, "transcribe")
     server.through(file_id := server.upload(radio.file, language=name), "transcribe")
-    closed, file = percent(ids), percent([file_id])
+    closed, file = radio.error_percent(server), radio.error_percent(server, [file_id])
     print(f"{name}: errors {on_air:.2f}% on the air, {closed:.2f}% closed, {file:.2f}% as a file")
     return {
         f"{name} errors on the air": on_air <= file + MOST_POINTS,

@@ -49,7 +49,8 @@ def transcribe_live(task: Task) -> Outcome:
 
     def cut(from_ms: int, end_ms: int, is_all: bool) -> tuple[list[list[client.Piece]], int]:
         sound = np.frombuffer(tape.read_sound(from_ms, end_ms - from_ms), np.int16)
-        is_short = is_busy and waiting_ms < SETTLE_WITHIN_MS
+        # Full windows are the cheaper way to catch up.
+        is_short = is_busy and waiting_ms < FULL_WINDOW_MS
         return live_windows(sound, task.detect_speech, from_ms, is_all, is_short)
 
     is_all = (is_closed or is_down) and waiting_ms <= MOST_AT_ONCE_MS
