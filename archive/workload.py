@@ -16,7 +16,7 @@ FAILURES_SHOWN = 20
 
 @dataclass
 class StageLoad:
-    """The real-time factor is seconds of work for each second of media, over the last day."""
+    """The real-time factor is seconds of work for each second of a recording, over the last day."""
 
     queue: str
     jobs: dict[str, int] = field(default_factory=lambda: dict.fromkeys(JobState, 0))
@@ -35,9 +35,9 @@ def stage_loads(db: Session, queues: dict[str, str]) -> dict[str, StageLoad]:
         if state == JobState.QUEUED:
             loads[stage].queued_media_s = float(total_ms) / 1000
     recent = known.where(Job.state == JobState.DONE, Job.finished_at > time.time() - SPEED_OVER_S)
-    timed = recent.add_columns(func.sum(Job.seconds), media_ms).group_by(Job.stage)
-    for stage, seconds, total_ms in db.execute(timed):
-        loads[stage].real_time_factor = (seconds or 0) * 1000 / max(float(total_ms), 1)
+    timed = recent.where(Item.duration_ms > 0).add_columns(func.sum(Job.seconds), media_ms)
+    for stage, seconds, total_ms in db.execute(timed.group_by(Job.stage)):
+        loads[stage].real_time_factor = (seconds or 0) * 1000 / float(total_ms)
     return loads
 
 

@@ -3,6 +3,7 @@
 import secrets
 import time
 from datetime import UTC, datetime
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import Select, exists, select
@@ -17,6 +18,8 @@ from archive.tables import Arrival, Clip, Item, LiveState, Reader, Segment, Segm
 from archive.voices.matching import hold_voices
 
 DAY_S = 86_400
+# Seconds for a second of speech. Slower, a second hearing would hold new speech up for over six.
+BUSY_PACE = 0.3
 
 
 def live_items(stream_id: str) -> Select[Item]:
@@ -79,8 +82,15 @@ def close_item(db: Session, item: Item, length_ms: int, plan: jobs.JobPlan) -> N
 
 
 def transcribed_ms(item: Item) -> int:
-    job = next(job for job in item.jobs if job.stage == "transcribe")
-    return int(job.checkpoint.get("until_ms", 0))
+    return int(_place(item).get("until_ms", 0))
+
+
+def has_busy_decoder(item: Item) -> bool:
+    return bool(_place(item).get("pace", 0) > BUSY_PACE)
+
+
+def _place(item: Item) -> dict[str, Any]:
+    return next(job for job in item.jobs if job.stage == "transcribe").checkpoint
 
 
 def delete_expired(archive: Archive) -> None:

@@ -14,6 +14,7 @@ from archive.errors import BadInputError
 from archive.item_status import item_status
 from archive.store import Archive
 from archive.tables import Item, Job
+from archive.workload import stage_loads
 from benchmarks.server import eventually
 from decoder.client import DecoderUnavailableError
 from tests.builders import add_item, add_user, index_all, plan
@@ -212,3 +213,12 @@ def test_a_short_file_and_a_colleagues_overtake_a_batch(archive, ana):
     order = []
     drain(runner(archive, first=lambda task: order.append(task.item.id) or Outcome()))
     assert order == [short, batch[0], colleagues, *batch[1:]]
+
+
+def test_time_spent_on_documents_is_no_part_of_a_real_time_factor(archive, ana):
+    _, document = (add_item(archive, ana, [plan("first")], seconds=10) for _ in range(2))
+    drain(runner(archive))
+    with archive.database.write() as db:
+        db.execute(update(Job).values(seconds=2))
+        db.get(Item, document).duration_ms = 0
+        assert stage_loads(db, {"first": "media"})["first"].real_time_factor == 0.2

@@ -13,7 +13,7 @@ import numpy as np
 
 from archive.settings import reveal
 from archive.store import Archive
-from archive.streams.items import transcribed_ms
+from archive.streams.items import has_busy_decoder, transcribed_ms
 from archive.streams.tape import Tape
 from archive.tables import Item
 from decoder import client
@@ -25,7 +25,7 @@ MOST_MS = 14_000
 ANSWER_WITHIN_S = 4
 # It rests at least as long as it worked, so the transcripts keep their share of the decoder.
 # Of two passes the quicker counts, as the other may only have waited.
-LEAST_REST_S = 0.4
+LEAST_REST_S, BUSY_RESTS = 0.4, 4
 
 
 @dataclass
@@ -59,7 +59,9 @@ class QuickCaptions:
                     self._renew(latest, item, from_ms)
             finally:
                 before_s, latest.took_s = latest.took_s, time.monotonic() - began
-                latest.due_at = time.monotonic() + max(LEAST_REST_S, min(before_s, latest.took_s))
+                rest_s = max(LEAST_REST_S, min(before_s, latest.took_s))
+                rests = BUSY_RESTS if has_busy_decoder(item) else 1
+                latest.due_at = time.monotonic() + rests * rest_s
                 latest.lock.release()
         words = latest.words if latest.item_id == item.id else []
         return [word for word in words if word.start_ms + word.end_ms > 2 * from_ms]

@@ -13,6 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from archive.outbox import mark_changed
+from archive.streams.items import has_busy_decoder
 from archive.streams.tape import Tape
 from archive.tables import LiveState
 from decoder import client
@@ -25,8 +26,6 @@ from workers.stages.translate import translate
 
 GATHER_MS, LOOK_AGAIN_MS = 7000, 500
 FULL_WINDOW_MS, SETTLE_WITHIN_MS = 22_000, 60_000
-# At a slower pace, a second hearing would hold new speech up for over six seconds.
-BUSY_PACE = 0.3
 # A backlog is caught up a part at a time, so that the other streams get their turns.
 MOST_AT_ONCE_MS = 150_000
 # With nothing new for this long, the source is down and what it sent last needn't wait.
@@ -45,12 +44,12 @@ def transcribe_live(task: Task) -> Outcome:
     if waiting_ms < (LOOK_AGAIN_MS if is_down else GATHER_MS) and not is_closed:
         return _later(waiting_ms)
 
-    is_busy = place["pace"] > BUSY_PACE
+    is_busy = has_busy_decoder(task.item)
 
     def cut(from_ms: int, end_ms: int, is_all: bool) -> tuple[list[list[client.Piece]], int]:
         sound = np.frombuffer(tape.read_sound(from_ms, end_ms - from_ms), np.int16)
-        # Full windows are the cheaper way to catch up.
-        is_short = is_busy and waiting_ms < FULL_WINDOW_MS
+        # Full windows are the cheaper way to catch a long backlog up.
+        is_short = is_busy and waiting_ms < SETTLE_WITHIN_MS
         return live_windows(sound, task.detect_speech, from_ms, is_all, is_short)
 
     is_all = (is_closed or is_down) and waiting_ms <= MOST_AT_ONCE_MS
