@@ -82,14 +82,14 @@ def close_item(db: Session, item: Item, length_ms: int, plan: jobs.JobPlan) -> N
 
 
 def transcribed_ms(item: Item) -> int:
-    return int(_place(item).get("until_ms", 0))
+    return int(live_place(item).get("until_ms", 0))
 
 
-def has_busy_decoder(item: Item) -> bool:
-    return bool(_place(item).get("pace", 0) > BUSY_PACE)
+def is_decoder_busy(place: dict[str, Any]) -> bool:
+    return bool(place.get("pace", 0) > BUSY_PACE)
 
 
-def _place(item: Item) -> dict[str, Any]:
+def live_place(item: Item) -> dict[str, Any]:
     return next(job for job in item.jobs if job.stage == "transcribe").checkpoint
 
 

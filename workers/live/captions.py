@@ -13,7 +13,7 @@ import numpy as np
 
 from archive.settings import reveal
 from archive.store import Archive
-from archive.streams.items import has_busy_decoder, transcribed_ms
+from archive.streams.items import is_decoder_busy, live_place, transcribed_ms
 from archive.streams.tape import Tape
 from archive.tables import Item
 from decoder import client
@@ -60,7 +60,7 @@ class QuickCaptions:
             finally:
                 before_s, latest.took_s = latest.took_s, time.monotonic() - began
                 rest_s = max(LEAST_REST_S, min(before_s, latest.took_s))
-                rests = BUSY_RESTS if has_busy_decoder(item) else 1
+                rests = BUSY_RESTS if is_decoder_busy(live_place(item)) else 1
                 latest.due_at = time.monotonic() + rests * rest_s
                 latest.lock.release()
         words = latest.words if latest.item_id == item.id else []

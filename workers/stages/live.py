@@ -13,7 +13,7 @@ from dataclasses import replace
 import numpy as np
 
 from archive.outbox import mark_changed
-from archive.streams.items import has_busy_decoder
+from archive.streams.items import is_decoder_busy
 from archive.streams.tape import Tape
 from archive.tables import LiveState
 from decoder import client
@@ -44,7 +44,7 @@ def transcribe_live(task: Task) -> Outcome:
     if waiting_ms < (LOOK_AGAIN_MS if is_down else GATHER_MS) and not is_closed:
         return _later(waiting_ms)
 
-    is_busy = has_busy_decoder(task.item)
+    is_busy = is_decoder_busy(place)
 
     def cut(from_ms: int, end_ms: int, is_all: bool) -> tuple[list[list[client.Piece]], int]:
         sound = np.frombuffer(tape.read_sound(from_ms, end_ms - from_ms), np.int16)
