@@ -3,7 +3,7 @@
 import base64
 import re
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 
 import numpy as np
@@ -111,18 +111,20 @@ def test_hls_rtsp_and_srt_are_recorded_with_their_picture(server, page, tmp_path
         station.hls(file) as hls,
         real_time_station(tmp_path, file, SECRET) as urls,
         on_air(server, hls) as one,
-        on_air(server, urls["rtsp"]) as two,
-        on_air(server, urls["srt"]) as three,
+        ExitStack() as others,
     ):
         page.goto(one.replace("streams", "live"))
         expect(page.locator(".caption.partial")).to_be_visible()
+        eventually(lambda: page.evaluate("document.querySelector('video')?.videoWidth") == 320, 20)
+        # Playing takes the processor that three streams need.
+        page.goto("about:blank")
+        two, three = (others.enter_context(on_air(server, urls[kind])) for kind in ("rtsp", "srt"))
         ids = [heard(server, path, "elephant")[0]["item_id"] for path in (one, two, three)]
         assert not any(
             SECRET in " ".join(p.cmdline())
             for p in server.descendants()
             if p.is_running() and "ffmpeg" in p.name()
         )
-        eventually(lambda: page.evaluate("document.querySelector('video')?.videoWidth") == 320, 20)
     for item_id in ids:
         eventually(lambda i=item_id: server.get(f"/items/{i}")["playback_url"])
         server.api.post(f"/items/{item_id}/cancel")

@@ -22,10 +22,10 @@ from workers.speech.packing import live_windows
 
 T = TypeVar("T")
 MOST_MS = 14_000
-ANSWER_WITHIN_S = 4
+ANSWER_WITHIN_S, GIVE_UP_AFTER_S = 2, 30
 # It rests at least as long as it worked, so the transcripts keep their share of the decoder.
 # Of two passes the quicker counts, as the other may only have waited.
-LEAST_REST_S, BUSY_RESTS = 0.4, 4
+LEAST_REST_S, BUSY_REST_S = 0.4, 3
 
 
 @dataclass
@@ -53,18 +53,23 @@ class QuickCaptions:
     def words(self, item: Item) -> list[client.Word]:
         latest, from_ms = self._by_stream[item.stream_id], transcribed_ms(item)
         if latest.due_at < time.monotonic() and latest.lock.acquire(blocking=False):
-            began = time.monotonic()
-            try:
-                with suppress(client.DecoderError, TimeoutError, FileNotFoundError):
-                    self._renew(latest, item, from_ms)
-            finally:
-                before_s, latest.took_s = latest.took_s, time.monotonic() - began
-                rest_s = max(LEAST_REST_S, min(before_s, latest.took_s))
-                rests = BUSY_RESTS if is_decoder_busy(live_place(item)) else 1
-                latest.due_at = time.monotonic() + rests * rest_s
-                latest.lock.release()
+            given = latest, item, from_ms, is_decoder_busy(live_place(item))
+            (work := threading.Thread(target=self._pass, args=given, daemon=True)).start()
+            work.join(ANSWER_WITHIN_S)
         words = latest.words if latest.item_id == item.id else []
         return [word for word in words if word.start_ms + word.end_ms > 2 * from_ms]
+
+    def _pass(self, latest: _Latest, item: Item, from_ms: int, is_busy: bool) -> None:
+        """It may outlast the request, or a slow decoder would never give a caption."""
+        began = time.monotonic()
+        try:
+            with suppress(client.DecoderError, TimeoutError, FileNotFoundError):
+                self._renew(latest, item, from_ms)
+        finally:
+            before_s, latest.took_s = latest.took_s, time.monotonic() - began
+            rest_s = max(LEAST_REST_S, min(before_s, latest.took_s))
+            latest.due_at = time.monotonic() + max(rest_s, BUSY_REST_S * is_busy)
+            latest.lock.release()
 
     def _renew(self, latest: _Latest, item: Item, from_ms: int) -> None:
         tape = Tape(self._archive.media.folder(item.id))
@@ -88,6 +93,6 @@ class QuickCaptions:
 
 def _soon(asked: Future[T]) -> T:
     try:
-        return asked.result(ANSWER_WITHIN_S)
+        return asked.result(GIVE_UP_AFTER_S)
     finally:
         asked.cancel()
