@@ -14,7 +14,7 @@ from archive.access import TEAM
 from archive.media_info import MediaInfo
 from archive.outbox import mark_changed
 from archive.store import Archive
-from archive.tables import Arrival, Clip, Item, LiveState, Reader, Segment, SegmentKind, Stream
+from archive.tables import Arrival, Clip, Item, Job, LiveState, Reader, Segment, SegmentKind, Stream
 from archive.voices.matching import hold_voices
 
 DAY_S = 86_400
@@ -82,15 +82,15 @@ def close_item(db: Session, item: Item, length_ms: int, plan: jobs.JobPlan) -> N
 
 
 def transcribed_ms(item: Item) -> int:
-    return int(live_place(item).get("until_ms", 0))
+    return int(transcribe_job(item).checkpoint.get("until_ms", 0))
 
 
 def is_decoder_busy(place: dict[str, Any]) -> bool:
     return bool(place.get("pace", 0) > BUSY_PACE)
 
 
-def live_place(item: Item) -> dict[str, Any]:
-    return next(job for job in item.jobs if job.stage == "transcribe").checkpoint
+def transcribe_job(item: Item) -> Job:
+    return next(job for job in item.jobs if job.stage == "transcribe")
 
 
 def delete_expired(archive: Archive) -> None:

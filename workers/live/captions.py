@@ -13,7 +13,7 @@ import numpy as np
 
 from archive.settings import reveal
 from archive.store import Archive
-from archive.streams.items import is_decoder_busy, live_place, transcribed_ms
+from archive.streams.items import is_decoder_busy, transcribe_job, transcribed_ms
 from archive.streams.tape import Tape
 from archive.tables import Item
 from decoder import client
@@ -53,7 +53,7 @@ class QuickCaptions:
     def words(self, item: Item) -> list[client.Word]:
         latest, from_ms = self._by_stream[item.stream_id], transcribed_ms(item)
         if latest.due_at < time.monotonic() and latest.lock.acquire(blocking=False):
-            given = latest, item, from_ms, is_decoder_busy(live_place(item))
+            given = latest, item, from_ms, is_decoder_busy(transcribe_job(item).checkpoint)
             (work := threading.Thread(target=self._pass, args=given, daemon=True)).start()
             work.join(ANSWER_WITHIN_S)
         words = latest.words if latest.item_id == item.id else []

@@ -7,6 +7,7 @@ from pathlib import Path
 from archive import jobs
 from archive.media_folder import ORIGINAL, sha256_of, sync
 from archive.media_info import MediaInfo
+from archive.streams.items import transcribe_job
 from archive.streams.tape import Tape
 from archive.tables import JobState
 from decoder.client import SAMPLE_RATE
@@ -26,7 +27,7 @@ def assemble(task: Task, plan_jobs: Callable[[MediaInfo], list[jobs.JobPlan]]) -
         info = probe(task.original, task.archive.settings.max_duration_hours)
         sha256, size = sha256_of(task.original.path), task.original.path.stat().st_size
         with task.saving("") as (db, item):
-            hearing = next(job for job in item.jobs if job.stage == "transcribe")
+            hearing = transcribe_job(item)
             hearing.queue = SPEECH
             if hearing.state == JobState.DONE and hearing.checkpoint.get(IS_ROUGH):
                 jobs.run_again(db, item, [hearing.stage])
