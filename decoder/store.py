@@ -13,7 +13,7 @@ from urllib.request import urlretrieve
 from filelock import FileLock
 
 # Raise this when converted folders change, so that they are built again.
-FORMAT = 2
+FORMAT = 3
 SMALL_FILES = ["*.json", "*.txt", "*.spm", "*.model"]
 # Its makers publish the weights only in their package, whose own dependencies are not needed.
 RESEMBLYZER = "resemblyzer==0.1.4"

@@ -23,12 +23,12 @@ class EncoderInput(NamedTuple):
     mel: NDArray[np.float32]
     sources: NDArray[np.int64]
     positions: NDArray[np.int64]
-    stand_ins: NDArray[np.int64]
+    copies: NDArray[np.float32]
 
     def unpadded(self) -> "EncoderInput":
         """Cheaper still, and enough to tell a language by."""
         dense = np.flatnonzero(self.sources == self.positions)
-        return EncoderInput(self.mel, dense, dense, dense)
+        return EncoderInput(self.mel, dense, dense, np.ones(len(dense), np.float32))
 
 
 def encoder_input(samples: NDArray[np.int16], mel_filters: NDArray[np.float32]) -> EncoderInput:
@@ -38,5 +38,5 @@ def encoder_input(samples: NDArray[np.int16], mel_filters: NDArray[np.float32]) 
     log = np.log10(np.maximum(mel_filters.T @ power.T, 1e-10))
     mel = np.maximum(log, log.max() - 8) / 4 + 1
     positions = np.r_[:dense, dense:WINDOW_FRAMES:SILENCE_STRIDE]
-    stand_ins = np.searchsorted(positions, np.arange(WINDOW_FRAMES), "right") - 1
-    return EncoderInput(mel[None], np.minimum(positions, dense), positions, stand_ins)
+    copies = np.diff(positions, append=WINDOW_FRAMES).astype(np.float32)
+    return EncoderInput(mel[None], np.minimum(positions, dense), positions, copies)

@@ -41,8 +41,8 @@ class WhisperGraph(GraphBuilder):
 class EncoderGraph(WhisperGraph):
     """A spectrogram in; the encoder's states out, in the 8 bits that they are used in.
 
-    State `i` is made from frame `sources[i]`, as if that were at `positions[i]`. For each of the
-    window's 1,500 places, `stand_ins` says which state is attended to there.
+    State `i` is made from frame `sources[i]`, as if that were at `positions[i]`. It is attended to
+    as much as `copies[i]` equal states would be.
     """
 
     def __init__(self, spec: WhisperSpec, weights: Weights) -> None:
@@ -50,7 +50,9 @@ class EncoderGraph(WhisperGraph):
         x = self.input("mel", np.float32, [1, weights["encoder.conv1.weight"].shape[1], "hops"])
         for name in ("sources", "positions"):
             self.input(name, np.int64, ["frames"])
-        self.input("stand_ins", np.int64, ["keys"])
+        bias_row = self.op("Log", self.input("copies", np.float32, ["frames"]))
+        square = self.op("Concat", ints(1, 1), self.op("Shape", bias_row), ints(1), axis=0)
+        weighting = self.op("Expand", bias_row, square)
         for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
             kernel, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
             x = self.op("Gelu", self.op("Conv", x, kernel, bias, pads=[1, 1], strides=[stride]))
@@ -63,9 +65,10 @@ class EncoderGraph(WhisperGraph):
         for index in range(spec.encoder_layers):
             layer, normed = f"encoder.layers.{index}", self.norm(x)
             qkv = [self.dense(normed, f"{layer}.self_attn.{part}_proj") for part in "qkv"]
-            qkv[1:] = [self.op("Gather", each, "stand_ins") for each in qkv[1:]]
             batched = [self.op("Unsqueeze", each, ints(0)) for each in qkv]
-            attended = self.op("MultiHeadAttention", *batched, num_heads=spec.heads)
+            attended = self.op(
+                "MultiHeadAttention", *batched, "", "", weighting, num_heads=spec.heads
+            )
             attended = self.op("Reshape", attended, ints(-1, spec.width))
             x = self.feed_forward(self.add_attended(x, attended, f"{layer}.self_attn"), layer)
         self.output("states", np.uint8, self.norm(x).values)
