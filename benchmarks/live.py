@@ -41,6 +41,7 @@ class Radio:
     searchable: list[tuple[float, float]] = field(default_factory=list)
     captioned: list[tuple[float, float]] = field(default_factory=list)
     items: list[Any] = field(default_factory=list)
+    errors_on_air: float = 0
 
     def error_percent(self, server: Server, ids: list[str] | None = None) -> float:
         ids = ids or [item["id"] for item in self.items]
@@ -143,6 +144,7 @@ def main(
         print(describe_cpu())
         for radio in radios:
             radio.items = [item for item in items if item["stream_id"] == radio.stream_id]
+            radio.errors_on_air = radio.error_percent(server)
             targets |= judge_delays(server, radio)
         starts = {
             item["id"]: datetime.fromisoformat(item["started_at"]).timestamp() for item in items
@@ -171,7 +173,7 @@ def judge_delays(server: Server, radio: Radio) -> dict[str, bool]:
     delays, name = radio.delays(radio.searchable, words), radio.language
     first, last = (p95(list(half)) for half in np.array_split(delays, 2))
     print(f"{name}: searchable in {np.median(delays):.1f} s, p95 {p95(delays):.1f} s", end=" ")
-    print(f"({first:.1f} s, then {last:.1f} s); {radio.error_percent(server):.2f}% errors")
+    print(f"({first:.1f} s, then {last:.1f} s); {radio.errors_on_air:.2f}% errors")
     met = {f"{name} searchable": p95(delays) <= TARGET_SEARCH_S}
     if radio.captioned:
         delays = radio.delays(radio.captioned, words)
@@ -182,7 +184,7 @@ def judge_delays(server: Server, radio: Radio) -> dict[str, bool]:
 
 def judge_errors(server: Server, radio: Radio) -> dict[str, bool]:
     """As the broadcast ends, and again once its items have closed."""
-    on_air, name = radio.error_percent(server), radio.language
+    on_air, name = radio.errors_on_air, radio.language
     server.api.patch(f"/streams/{radio.stream_id}", json={"enabled": False})
     for item_id in (item["id"] for item in radio.items):
         eventually(lambda i=item_id: server.get(f"/items/{i}")["playback_url"])  # type: ignore[misc]

@@ -26,6 +26,8 @@ from workers.stages.translate import translate
 
 GATHER_MS, LOOK_AGAIN_MS = 7000, 500
 FULL_WINDOW_MS, SETTLE_WITHIN_MS = 22_000, 60_000
+# Full windows are the cheaper way to catch a longer backlog up.
+SHORT_WINDOWS_WITHIN_MS = 60_000
 # A backlog is caught up a part at a time, so that the other streams get their turns.
 MOST_AT_ONCE_MS = 150_000
 # With nothing new for this long, the source is down and what it sent last needn't wait.
@@ -48,8 +50,7 @@ def transcribe_live(task: Task) -> Outcome:
 
     def cut(from_ms: int, end_ms: int, is_all: bool) -> tuple[list[list[client.Piece]], int]:
         sound = np.frombuffer(tape.read_sound(from_ms, end_ms - from_ms), np.int16)
-        # Full windows are the cheaper way to catch a long backlog up.
-        is_short = is_busy and waiting_ms < SETTLE_WITHIN_MS
+        is_short = is_busy and waiting_ms < SHORT_WINDOWS_WITHIN_MS
         return live_windows(sound, task.detect_speech, from_ms, is_all, is_short)
 
     is_all = (is_closed or is_down) and waiting_ms <= MOST_AT_ONCE_MS
