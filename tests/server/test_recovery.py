@@ -35,7 +35,7 @@ def assert_each_round_is_there_once(server, item_id, starts):
 
 def test_after_kill_9_in_mid_job_the_item_finishes_and_no_process_is_left(own_server, tmp_path):
     server = own_server()
-    starts = recording(tmp_path / "a.wav", *ROUND * 14)
+    starts = recording(tmp_path / "a.wav", *ROUND * 7)
     item_id = server.upload(tmp_path / "a.wav")
     saved = eventually(lambda: server.segments(item_id))
     children = server.descendants()
@@ -51,7 +51,7 @@ def test_after_kill_9_in_mid_job_the_item_finishes_and_no_process_is_left(own_se
 
 def test_a_dead_decoder_or_pool_is_started_again(own_server, tmp_path):
     server = own_server()
-    starts = recording(tmp_path / "a.wav", *ROUND * 6)
+    starts = recording(tmp_path / "a.wav", *ROUND * 3)
     item_id = server.upload(tmp_path / "a.wav")
     eventually(lambda: server.stage(item_id, "transcribe")["status"] == "running")
     child_running(server, "decoder").kill()

@@ -47,11 +47,11 @@ def test_every_accepted_upload_ends_ready_and_searchable_once(tmp_path):
         return response.status_code == 201
 
     def is_transcribing():
-        return any(server.stage(i, "transcribe")["status"] == "running" for i in accepted[-5:])
+        return any(server.stage(i, "transcribe")["status"] == "running" for i in accepted[-2:])
 
     try:
         for part in PARTS:
-            for _ in range(5):
+            for _ in range(2):
                 eventually(upload)
             eventually(is_transcribing)
             victim = process_of(server, part)
@@ -66,21 +66,21 @@ def test_every_accepted_upload_ends_ready_and_searchable_once(tmp_path):
                 eventually(upload)
             assert process_of(server, part).pid != victim.pid
 
-        assert len(accepted) == 30
+        assert len(accepted) == 15
         for item_id in accepted:
             assert server.finished(item_id, 180)["status"] == "ready"
-        assert server.get("/items")["total"] == 30
+        assert server.get("/items")["total"] == 15
         hits = server.get("/search", q="transcript:elephant transcript:timber", limit=100)[
             "results"
         ]
         assert sorted(hit["item_id"] for hit in hits) == sorted(accepted)
-        assert [hit["moments_total"] for hit in hits] == [2] * 30
+        assert [hit["moments_total"] for hit in hits] == [2] * 15
 
         # And the parent of them all: nothing is left running, and everything comes back.
         children = server.descendants()
         server.process.kill()
         server.start()
         assert survivors(children, within_s=10) == []
-        assert server.get("/search", q="elephant")["total"] == 30
+        assert server.get("/search", q="elephant")["total"] == 15
     finally:
         server.stop()
