@@ -37,11 +37,12 @@ CONVERTERS = {
 def fetch_models(settings: DecoderSettings, retry: bool, accurate: bool = False) -> None:
     """Without `retry`, a model that failed before is passed over, so that a start is quick."""
     store = ModelStore(settings.cache_dir)
-    _choose_engine(settings, store)
+    # With no speech model, an earlier start can only have failed whole, as it does with no network.
+    retry = retry or speech_model_in_use(settings) is None
+    _choose_engine(settings, store, retry)
     speech = speech_choices(settings)
     names = tuple(model.stored_as for model in speech.balanced)
-    must_retry = retry or speech_model_in_use(settings) is None
-    missing = _fetch_first(store, names, speech.balanced[0].engine, must_retry)
+    missing = _fetch_first(store, names, speech.balanced[0].engine, retry)
     if speech_model_in_use(settings) is None:
         raise NoModelError(
             f"The speech model {names[0]} could not be fetched: {store.failure(names[0])}\n"
@@ -64,13 +65,13 @@ def fetch_models(settings: DecoderSettings, retry: bool, accurate: bool = False)
         )
 
 
-def _choose_engine(settings: DecoderSettings, store: ModelStore) -> None:
+def _choose_engine(settings: DecoderSettings, store: ModelStore, retry: bool) -> None:
     if settings.speech_engine or has_cuda() or not needs_trial() or trial_file(settings).exists():
         return
     from decoder.speech.trial import RIVALS, faster_engine
 
     models = [SpeechModel(engine, FAST_SPEECH) for engine in RIVALS]
-    if not any(_fetch_first(store, (each.stored_as,), each.engine, False) for each in models):
+    if not any(_fetch_first(store, (each.stored_as,), each.engine, retry) for each in models):
         with console.status("Timing the speech engines on this processor"):
             trial_file(settings).write_text(faster_engine(settings, models))
 
