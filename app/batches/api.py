@@ -70,14 +70,19 @@ def list_batches(
 
 @router.get("/{batch_id}")
 def get_batch(
-    services: ServicesDep, viewer: ViewerDep, batch_id: str, limit: Limit = 1000, offset: Offset = 0
+    services: ServicesDep,
+    viewer: ViewerDep,
+    batch_id: str,
+    limit: Limit = 1000,
+    offset: Offset = 0,
+    problems_first: bool = False,
 ) -> BatchOut:
-    """Its progress, the time left, and each file's outcome."""
+    """Its progress, the time left, and each file's outcome: as sent, or `problems_first`."""
     with services.archive.database.read() as db:
         batch = records.own_batch(db, viewer, batch_id)
         return BatchOut(
             **BatchSummary.of(db, batch).model_dump(),
-            items=entries_out(db, viewer, batch_id, limit, offset),
+            items=entries_out(db, viewer, batch_id, limit, offset, problems_first),
             unused_rows=unused_rows(db, batch) if limit else [],
         )
 

@@ -20,5 +20,6 @@ def batches_page(
 def batch_page(
     request: Request, services: ServicesDep, viewer: ViewerDep, batch_id: str, page: PageNumber = 1
 ) -> Response:
-    batch = get_batch(services, viewer, batch_id, FILES_PER_PAGE, (page - 1) * FILES_PER_PAGE)
+    offset = (page - 1) * FILES_PER_PAGE
+    batch = get_batch(services, viewer, batch_id, FILES_PER_PAGE, offset, problems_first=True)
     return render(request, "batch.html", batch=batch, page=page, per_page=FILES_PER_PAGE)

@@ -70,9 +70,15 @@ class BatchOut(BatchSummary):
 
 
 def entries_out(
-    db: Session, viewer: Viewer, batch_id: str, limit: int, offset: int
+    db: Session,
+    viewer: Viewer,
+    batch_id: str,
+    limit: int,
+    offset: int,
+    problems_first: bool = False,
 ) -> list[EntryOut]:
-    entries = db.scalars(records.entries_of(batch_id).limit(limit).offset(offset)).all()
+    ordered = records.entries_of(batch_id, problems_first)
+    entries = db.scalars(ordered.limit(limit).offset(offset)).all()
     own = readable_items(viewer).where(Item.id.in_([entry.item_id for entry in entries]))
     items = {item.id: item for item in db.scalars(own.options(selectinload(Item.jobs)))}
     return [EntryOut.of(entry, items.get(entry.item_id or "")) for entry in entries]

@@ -5,14 +5,14 @@ import time
 from dataclasses import asdict
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, func, select, update
+from sqlalchemy import ColumnElement, Select, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from archive.access import Viewer
 from archive.database import take_turn
 from archive.details import Details
 from archive.errors import BadInputError, NotFoundError
-from archive.tables import Batch, BatchEntry, Item, Job
+from archive.tables import Batch, BatchEntry, Item, Job, JobState
 
 Outcome = Literal["added", "duplicate", "refused", "skipped"]
 # These give an item its words. The others wait until the whole batch has had them.
@@ -36,8 +36,11 @@ def own_batch(db: Session, viewer: Viewer, batch_id: str) -> Batch:
     return batch
 
 
-def entries_of(batch_id: str) -> Select[BatchEntry]:
+def entries_of(batch_id: str, problems_first: bool = False) -> Select[BatchEntry]:
     own = select(BatchEntry).filter_by(batch_id=batch_id)
+    if problems_first:
+        failed = exists().where(Job.item_id == BatchEntry.item_id, Job.state == JobState.FAILED)
+        own = own.order_by(((BatchEntry.outcome == "refused") | failed).desc())
     return own.order_by(BatchEntry.received_at, BatchEntry.place)
 
 

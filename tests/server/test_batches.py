@@ -89,6 +89,8 @@ def test_a_batch_with_a_manifest_a_zip_and_bad_files(server, webhook, tmp_path):
         ("duplicate", "=Uno", "ready"),
     ]
     assert batch["items"][2]["error"].startswith("Row 5 of the manifest: The date '1/2/2020'")
+    problems = server.get(path, problems_first=True, limit=3)["items"]
+    assert [each["file"] for each in problems] == ["empty.mp3", "dated.txt", "one.txt"]
     assert batch["unused_rows"] == [{"row": 6, "file": "lost.txt"}]
     one, news = (server.get(f"/items/{batch['items'][place]['id']}") for place in (0, 3))
     assert [arrival["filename"] for arrival in one["arrivals"]] == ["one.txt", "copy.txt"]
