@@ -51,8 +51,9 @@ class EncoderGraph(WhisperGraph):
         for name in ("sources", "positions"):
             self.input(name, np.int64, ["frames"])
         bias_row = self.op("Log", self.input("copies", np.float32, ["frames"]))
-        square = self.op("Concat", ints(1, 1), self.op("Shape", bias_row), ints(1), axis=0)
-        weighting = self.op("Expand", bias_row, square)
+        column_shape = self.op("Concat", ints(1, 1), self.op("Shape", bias_row), ints(1), axis=0)
+        # ONNX Runtime wants the row repeated for each query.
+        weighting = self.op("Expand", bias_row, column_shape)
         for name, stride in (("encoder.conv1", 1), ("encoder.conv2", 2)):
             kernel, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
             x = self.op("Gelu", self.op("Conv", x, kernel, bias, pads=[1, 1], strides=[stride]))
