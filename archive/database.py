@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pydantic_core import from_json
-from sqlalchemy import URL, Connection, Double, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Double, Table, create_engine, event, func, make_url, select
 from sqlalchemy.exc import OperationalError
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.orm import Session, sessionmaker
@@ -106,6 +106,14 @@ def take_turn(db: Session | Connection, name: str) -> None:
     dialect = db.dialect if isinstance(db, Connection) else db.get_bind().dialect
     if dialect.name == "postgresql":
         db.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
+
+
+def advance_counter(db: Session, table: Table) -> None:
+    """Past rows that were inserted with their ids. SQLite does so by itself."""
+    counter = table.autoincrement_column
+    if counter is not None and db.get_bind().dialect.name == "postgresql":
+        sequence = func.pg_get_serial_sequence(table.name, counter.name)
+        db.execute(select(func.setval(sequence, func.coalesce(func.max(counter), 0) + 1)))
 
 
 def bulk_insert(

@@ -27,16 +27,16 @@ class StageLoad:
 def stage_loads(db: Session, queues: dict[str, str]) -> dict[str, StageLoad]:
     """`queues` gives each stage's queue."""
     loads = {stage: StageLoad(queue) for stage, queue in queues.items()}
-    known = select(Job.stage).join(Item).where(Job.stage.in_(queues))
-    media_ms = func.sum(Item.duration_ms)
-    counted = known.add_columns(Job.state, func.count(), media_ms).group_by(Job.stage, Job.state)
-    for stage, state, count, total_ms in db.execute(counted):
+    by_stage = select(Job.stage).where(Job.stage.in_(queues)).group_by(Job.stage)
+    counted = by_stage.add_columns(Job.state, func.count()).group_by(Job.state)
+    for stage, state, count in db.execute(counted):
         loads[stage].jobs[state] = count
-        if state == JobState.QUEUED:
-            loads[stage].queued_media_s = float(total_ms) / 1000
-    recent = known.where(Job.state == JobState.DONE, Job.finished_at > time.time() - SPEED_OVER_S)
-    timed = recent.where(Item.duration_ms > 0).add_columns(func.sum(Job.seconds), media_ms)
-    for stage, seconds, total_ms in db.execute(timed.group_by(Job.stage)):
+    with_media = by_stage.join(Item).add_columns(func.sum(Item.duration_ms))
+    for stage, total_ms in db.execute(with_media.where(Job.state == JobState.QUEUED)):
+        loads[stage].queued_media_s = float(total_ms) / 1000
+    is_recent = Job.state == JobState.DONE, Job.finished_at > time.time() - SPEED_OVER_S
+    timed = with_media.where(*is_recent, Item.duration_ms > 0).add_columns(func.sum(Job.seconds))
+    for stage, total_ms, seconds in db.execute(timed):
         loads[stage].real_time_factor = (seconds or 0) * 1000 / float(total_ms)
     return loads
 

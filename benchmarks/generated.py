@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 
 from archive import tables
 from archive.access import TEAM
-from archive.database import bulk_insert
+from archive.database import advance_counter, bulk_insert
 from archive.media_info import AudioTrack, MediaInfo
 from archive.mentions import KINDS
 from archive.search.indexer import index_pending
@@ -107,6 +107,7 @@ def grow(archive: Archive, generator: Generator, items: int) -> float:
             for table, own in rows.items():
                 values = (tuple(row.values()) for row in own)
                 bulk_insert(db.connection(), table.__tablename__, list(own[0]), values)
+                advance_counter(db, table.__table__)
     began = time.perf_counter()
     while index_pending(archive):
         pass

@@ -59,7 +59,8 @@ def rest_uses(server: Server, word: str) -> Uses:
 
     def upload() -> None:
         file = ("a.txt", f"Report {next(numbers)} is about the harbour.".encode())
-        server.finished(send("POST", "/items", files={"file": file}).json()["id"])
+        made = server.finished(send("POST", "/items", files={"file": file}).json()["id"])
+        assert made["status"] == "ready", made["stages"]
 
     def correct() -> None:
         first = get(f"{(path := item())}/segments?limit=1").json()["results"][0]

@@ -1,9 +1,10 @@
 """Copies the archive's rows from one database to another, of either kind."""
 
-from sqlalchemy import ColumnElement, Table, delete, func, insert, select, true
+from sqlalchemy import ColumnElement, Table, delete, insert, select, true
 from sqlalchemy.orm import Session
 
 from archive.accounts import CredentialKind
+from archive.database import advance_counter
 from archive.tables import (
     Base,
     Credential,
@@ -44,10 +45,7 @@ def copy_rows(source: Session, target: Session) -> None:
         rows = source.execute(wanted.execution_options(yield_per=BATCH_ROWS))
         for batch in rows.mappings().partitions():
             target.execute(insert(table), [dict(row) for row in batch])
-        counter = table.autoincrement_column
-        if counter is not None and target.get_bind().dialect.name == "postgresql":
-            sequence = func.pg_get_serial_sequence(table.name, counter.name)
-            target.execute(select(func.setval(sequence, func.coalesce(func.max(counter), 0) + 1)))
+        advance_counter(target, table)
 
 
 def _is_of_the_archive(table: Table) -> ColumnElement[bool]:

@@ -76,14 +76,14 @@ def _matches_among(
     db: Session, is_open: Any, is_known: Any, is_wanted: Any
 ) -> dict[int, tuple[int, float]]:
     """A voice and a confidence from 0.5 to 1, by speaker."""
-    voices = _voice_prints(db, is_known, is_wanted)
+    heard = select(Voiceprint.model, Speaker.id, Voiceprint.vector, Voiceprint.bar).join(Speaker)
+    by_model: dict[str, list[list[Any]]] = defaultdict(list)
+    for model, *row in db.connection().execute(heard.where(is_open)):
+        by_model[model].append(row)
+    voices = _voice_prints(db, is_known, is_wanted) if by_model else {}
     columns = {voice: n for n, voice in enumerate({v for ids, *_ in voices.values() for v in ids})}
     if not columns:
         return {}
-    heard = select(Voiceprint.model, Speaker.id, Voiceprint.vector, Voiceprint.bar).join(Speaker)
-    by_model: dict[str, list[list[Any]]] = defaultdict(list)
-    for model, *row in db.connection().execute(heard.where(is_open, Voiceprint.model.in_(voices))):
-        by_model[model].append(row)
     rows = {s: n for n, s in enumerate({row[0] for prints in by_model.values() for row in prints})}
     sureness = np.zeros((len(rows), len(columns)), np.float32)
     # The most telling kind of print that both have has the last word.

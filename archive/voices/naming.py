@@ -15,8 +15,8 @@ from archive.voices.matching import hold_voices, match_speakers
 
 
 def appearances(viewer: Viewer) -> Select[Speaker]:
-    readable = readable_items(viewer).with_only_columns(Item.id)
-    return select(Speaker).where(Speaker.item_id.in_(readable), Speaker.speech_ms > 0)
+    is_readable = readable_items(viewer).where(Item.id == Speaker.item_id).exists()
+    return select(Speaker).where(is_readable, Speaker.speech_ms > 0)
 
 
 def appearances_of(viewer: Viewer, voice: Voice) -> Select[Speaker]:
@@ -28,7 +28,7 @@ def appearances_of(viewer: Viewer, voice: Voice) -> Select[Speaker]:
 def visible_voices(viewer: Viewer) -> Select[Voice]:
     """Those that were enrolled from a sample, or that are heard in an item open to the viewer."""
     is_sampled = exists().where(Voiceprint.voice_id == Voice.id)
-    is_heard = Voice.id.in_(appearances(viewer).with_only_columns(Speaker.voice_id))
+    is_heard = appearances(viewer).where(Speaker.voice_id == Voice.id).exists()
     return select(Voice).where(or_(is_sampled, is_heard)).order_by(Voice.folded_name)
 
 
