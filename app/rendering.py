@@ -17,11 +17,8 @@ from archive.languages import FIRST_CLASS, NAMES, RIGHT_TO_LEFT, language_name
 
 STAGE_LABELS = {
     "screen": "Screen text",
-    "translate_screen": "Its English",
-    "translate_draft": "Its English",
     "assemble": "One file",
     "align": "Captions",
-    "translate_captions": "Their English",
     "extract": "Read text",
     "refresh": "Corrections",
     "lexicon": "Known names",
@@ -81,7 +78,7 @@ _templates.filters |= {
     "number": "{:,}".format,
     "counted": counted,
     "marked": marked_parts,
-    "stage": lambda name: STAGE_LABELS.get(name, name.capitalize()),
+    "stage": lambda name: STAGE_LABELS.get(name, name.replace("_", " ").capitalize()),
     "field": lambda name: FIELD_LABELS.get(name, name.capitalize()),
 }
 _templates.globals |= {

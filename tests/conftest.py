@@ -55,7 +55,7 @@ def server(stack, tmp_path_factory):
     chosen = {
         "allow_private_urls": "true",
         # Two of these would otherwise hold 9 GB while the other tests start servers of their own.
-        "idle_minutes": "0.6",
+        "idle_minutes": "2",
         # So that a test's recording seldom meets the end of one.
         "stream_item_minutes": "240",
         "accurate_models": "openai/whisper-base, openai/whisper-tiny",
