@@ -1,12 +1,16 @@
-"""What is not speech must give no text, and a recording that changes language must keep each."""
+"""What is not speech must give no text, and each clip or stretch must get its own language."""
 
 import json
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import typer
 
-from benchmarks.recordings import RATE, SETS, clips_in, read, write
+from benchmarks.recordings import RATE, SETS, Clip, all_clips, clips_in, read, write
 from benchmarks.server import Server, temporary_server
+
+SHORT_S, SENDERS = 30, 4
 
 
 def invented_segments(server: Server, file: Path, language: str) -> int:
@@ -14,6 +18,19 @@ def invented_segments(server: Server, file: Path, language: str) -> int:
     count = len(server.segments(item_id))
     server.api.delete(f"/items/{item_id}")
     return count
+
+
+def report_detection(server: Server, corpus: Path) -> None:
+    def is_right(clip: Clip) -> bool:
+        server.through(item_id := server.upload(clip.file), "transcribe")
+        return bool(server.get(f"/items/{item_id}")["language"] == clip.language)
+
+    clips = [clip for clip in all_clips(corpus) if clip.language and clip.seconds < SHORT_S]
+    with ThreadPoolExecutor(SENDERS) as pool:
+        verdicts = zip(clips, pool.map(is_right, clips), strict=True)
+        right = Counter(clip.set for clip, verdict in verdicts if verdict)
+    for name, total in Counter(clip.set for clip in clips).items():
+        print(f"Detected in {right[name]} of {total} clips of {name}")
 
 
 def main(corpus: Path) -> None:
@@ -36,6 +53,7 @@ def main(corpus: Path) -> None:
         write(file := server.folder / "opening.wav", [tune, *said])
         found = server.finished(server.upload(file))["languages"]
         print(f"Mandarin after {len(tune) / RATE:.0f} s of music is taken for {found}")
+        report_detection(server, corpus)
     if sum(runs) or right < total or not total or found != ["zh"]:
         raise SystemExit("Target missed")
 

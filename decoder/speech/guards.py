@@ -81,7 +81,7 @@ def trusted_english(
     """For each span of offsets. A sentence that was passed over is translated alone."""
     cuts = [0, *(first // FRAME_MS for first, _ in spans[1:]), window.frames]
     shares = share_english(engine.translate(ticket, window, language), cuts)
-    texts = [text if _reads_as_english(text) else None for text in shares]
+    texts = [text if is_in_latin_script(text) else None for text in shares]
     for index, (first, end) in enumerate(spans):
         alone = Window(window.between(first - WORD_MARGIN_MS, end + WORD_MARGIN_MS))
         if texts[index] is None and len(spans) > 1 and alone.pieces:
@@ -89,7 +89,7 @@ def trusted_english(
     return texts
 
 
-def _reads_as_english(text: str) -> bool:
+def is_in_latin_script(text: str) -> bool:
     letters = len(LETTER.findall(text))
     return any(c.isalnum() for c in text) and len(LATIN_LETTER.findall(text)) >= 0.8 * letters
 

@@ -4,6 +4,7 @@ import json
 import time
 import weakref
 
+import numpy as np
 import pytest
 import vosk
 from transformers import AutoTokenizer, WhisperForConditionalGeneration
@@ -21,6 +22,7 @@ from decoder.speech.engine import Ticket
 from decoder.speech.profiles import Speech
 from decoder.store import ModelStore
 from decoder.whisper.convert import convert
+from decoder.whisper.engine import WhisperEngine
 from tests.builders import KOREAN_KALDI, clip
 
 BASE = "openai/whisper-base"
@@ -53,6 +55,23 @@ def test_each_whisper_engine_detects_times_and_translates(engine):
         sentence_spans=[(10_000, 14_000)],
     )
     assert "coffee" in speech.translate(asked, Ticket()).texts[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "likelier", "other"),
+    [("en-harbour", "zh", "en"), ("en-library", "ar", "en"), ("es-school", "es", "en")],
+)
+def test_a_close_guess_at_the_language_is_settled_by_trying_both(
+    monkeypatch, name, likelier, other
+):
+    """The guess is forced, as the tests' voices have no foreign accent."""
+
+    def guess(engine, ticket, window, piece=None):
+        return np.log([{likelier: 0.7, other: 0.3}.get(code, 1e-9) for code in engine.languages])
+
+    monkeypatch.setattr(WhisperEngine, "language_logprobs", guess)
+    [passage] = passages(speech_with(speech_engine="onnxruntime"), name)
+    assert passage.language == name[:2]
 
 
 def test_vosk_gives_the_words_that_it_gives_when_called_directly():
