@@ -22,7 +22,7 @@ from archive.store import Archive
 from archive.streams.tape import Tape
 from archive.tables import Item, Job
 from decoder.client import LIVE_RANK, SAMPLES_PER_MS, DecoderClient
-from workers.media.sound import Blocks, sound_blocks
+from workers.media.sound import Blocks, silent_outside, sound_blocks
 from workers.media.tools import MediaFile
 
 T = TypeVar("T")
@@ -90,7 +90,8 @@ class Task:
             tape = Tape(self.folder)
             yield np.memmap(tape.sound, np.int16, "r", shape=tape.length_ms * SAMPLES_PER_MS)
         else:
-            yield from sound_blocks(self.original, self.item.info, channel)
+            blocks = sound_blocks(self.original, self.item.info, channel)
+            yield from silent_outside(blocks, self.item.own_from_ms, self.item.own_until_ms)
 
     def rank(self, window: int) -> int:
         """A window's standing at the decoder."""

@@ -33,6 +33,7 @@ def open_item(
     stream: Stream,
     item_id: str,
     started_at: float,
+    own_from_ms: int,
     info: MediaInfo,
     plan: jobs.JobPlan,
 ) -> None:
@@ -63,6 +64,7 @@ def open_item(
         awaits_announcement=True,
         stream_id=stream.id,
         started_at=started_at,
+        own_from_ms=own_from_ms,
         live_state=LiveState.RECORDING,
         readers=[Reader(reader=TEAM)],
         arrivals=[arrival],
@@ -78,6 +80,7 @@ def close_item(db: Session, item: Item, length_ms: int, plan: jobs.JobPlan) -> N
     """The caller holds the item's lock."""
     if item.live_state == LiveState.RECORDING:
         item.live_state, item.duration_ms = LiveState.CLOSED, max(length_ms, 1)
+        item.own_until_ms = length_ms
         jobs.run_afresh(db, item, [plan])
 
 

@@ -142,6 +142,9 @@ class Item(Base):
     stream_id: Mapped[str | None] = mapped_column(index=True)
     started_at: Mapped[float | None]
     live_state: Mapped[str | None] = mapped_column(index=True)
+    # Its file can't be cut just anywhere, so what is said outside these is its neighbours'.
+    own_from_ms: Mapped[int | None]
+    own_until_ms: Mapped[int | None]
     # Each is the start_ms and end_ms of a time in which its source sent nothing.
     gaps: Mapped[list[list[Any]]] = mapped_column(default=list, server_default="[]")
     # Counts the changes that the index must follow.

@@ -207,6 +207,10 @@ def test_no_word_is_lost_or_doubled_where_items_join_and_a_restart_resumes(tmp_p
         "speech_model": "openai/whisper-base",
     }
     server = Server(tmp_path, **settings).start()
+
+    def said_in(items):
+        return " ".join(s["text"] for item in items for s in server.segments(item["id"]))
+
     with Station(tmp_path) as station:
         try:
             (decoder := decoder_of(server)).suspend()
@@ -224,9 +228,18 @@ def test_no_word_is_lost_or_doubled_where_items_join_and_a_restart_resumes(tmp_p
             heard(server, path, "hold the line")
             eventually(lambda: server.get(path)["lag"] < 10)
             items = server.get("/items")["results"][::-1]
-            said = " ".join(s["text"] for item in items for s in server.segments(item["id"]))
+            on_air = said_in(items)
+            # Their files overlap where they join.
+            for closed in (item["id"] for item in items if item["status"] != "recording"):
+                eventually(lambda i=closed: server.get(f"/items/{i}")["playback_url"])
+                server.api.post(
+                    f"/items/{closed}/rerun", json={"language": "en"}
+                ).raise_for_status()
+                server.through(closed, "transcribe")
+            from_files = said_in(items)
         finally:
             server.stop()
     assert len(items) >= 3
-    assert [w for w in re.findall(r"\w+", said) if w in names.values()] == [*names.values()] * 2
-    assert len(said.split()) == pytest.approx(2 * 43 + 4, abs=3)
+    for said in (on_air, from_files):
+        assert [w for w in re.findall(r"\w+", said) if w in names.values()] == [*names.values()] * 2
+        assert len(said.split()) == pytest.approx(2 * 43 + 4, abs=3)

@@ -12,7 +12,7 @@ from tests.builders import PICTURE, TONE, made_by_ffmpeg, opened
 from workers.media.playback import playable_type, write_copy
 from workers.media.probe import probe
 from workers.media.scan import scan
-from workers.media.sound import sound_blocks
+from workers.media.sound import silent_outside, sound_blocks
 from workers.media.tools import source
 from workers.speech.packing import speech_windows
 
@@ -146,3 +146,12 @@ def test_reading_and_packing_a_longer_recording_takes_no_more_memory(tmp_path):
         return most
 
     assert peak(40) < 1.2 * peak(10)
+
+
+def test_only_an_items_own_sound_is_heard_across_blocks():
+    def heard(*span):
+        blocks = (np.ones(160, np.int16) for _ in range(4))
+        return np.concatenate([*silent_outside(blocks, *span)])[::80].tolist()
+
+    assert heard(15, 25) == [0, 0, 0, 1, 1, 0, 0, 0]
+    assert heard(None, None) == [1] * 8

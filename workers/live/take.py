@@ -163,7 +163,8 @@ class Take:
         folder.mkdir(parents=True)
         (tape := Tape(folder)).write_sound(0, b"")
         with self._archive.database.write() as db:
-            open_item(db, self.stream, item_id, started_at, self._info, LIVE_TRANSCRIBE.plan)
+            own_from_ms, plan = self.heard_ms + shift_ms, LIVE_TRANSCRIBE.plan
+            open_item(db, self.stream, item_id, started_at, own_from_ms, self._info, plan)
             db.execute(delete(Removal).filter_by(folder=item_id))
         return _Open(item_id, tape, started_at, shift_ms, 0)
 

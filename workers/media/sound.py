@@ -1,5 +1,6 @@
 """A recording's sound as mono samples on the player's clock."""
 
+import sys
 from collections.abc import Generator
 from contextlib import closing
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from archive.media_info import MediaInfo
-from decoder.client import ACTIVITY_FRAME_SAMPLES, SAMPLE_RATE
+from decoder.client import ACTIVITY_FRAME_SAMPLES, SAMPLE_RATE, SAMPLES_PER_MS
 from workers.media.parties import one_party, party_levels
 from workers.media.tools import MediaError, MediaFile, source, time_limit_s
 
@@ -23,6 +24,18 @@ def sound_blocks(file: MediaFile, info: MediaInfo, channel: int | None = None) -
     with closing(_channel_blocks(file, info)) as blocks:
         for block in blocks:
             yield _mono(block) if channel is None else one_party(block, channel, info.party_levels)
+
+
+def silent_outside(blocks: Blocks, from_ms: int | None, until_ms: int | None) -> Blocks:
+    """Where a time is None, that end is left as it is."""
+    first, position = (from_ms or 0) * SAMPLES_PER_MS, 0
+    end = sys.maxsize if until_ms is None else until_ms * SAMPLES_PER_MS
+    with closing(blocks):
+        for block in blocks:
+            own = slice(max(0, first - position), max(0, end - position))
+            (kept := np.zeros_like(block))[own] = block[own]
+            position += len(block)
+            yield kept
 
 
 def find_parties(file: MediaFile, info: MediaInfo) -> list[float]:
