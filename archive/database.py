@@ -101,17 +101,20 @@ def database_trouble(error: OperationalError) -> str:
     return "The database is not answering."
 
 
+def _is_postgresql(db: Session | Connection) -> bool:
+    return (db if isinstance(db, Connection) else db.get_bind()).dialect.name == "postgresql"
+
+
 def take_turn(db: Session | Connection, name: str) -> None:
     """Hold a named lock until the transaction ends. SQLite's one writer has them all already."""
-    dialect = db.dialect if isinstance(db, Connection) else db.get_bind().dialect
-    if dialect.name == "postgresql":
+    if _is_postgresql(db):
         db.execute(select(func.pg_advisory_xact_lock(zlib.crc32(name.encode()))))
 
 
-def advance_counter(db: Session, table: Table) -> None:
+def advance_counter(db: Session | Connection, table: Table) -> None:
     """Past rows that were inserted with their ids. SQLite does so by itself."""
     counter = table.autoincrement_column
-    if counter is not None and db.get_bind().dialect.name == "postgresql":
+    if counter is not None and _is_postgresql(db):
         sequence = func.pg_get_serial_sequence(table.name, counter.name)
         db.execute(select(func.setval(sequence, func.coalesce(func.max(counter), 0) + 1)))
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import MetaData, create_engine, func, insert, select, text
+from sqlalchemy import MetaData, create_engine, insert, select, text
 
 from archive.backup.repository import Repository
 from archive.backup.restore import restore_snapshot
+from archive.database import advance_counter
 from archive.search.indexer import queue_differences
 from archive.settings import Settings
 from archive.store import Archive
@@ -88,8 +89,6 @@ def test_the_same_rows_in_postgresql_are_migrated_whole(open_archive, stored):
             rows = source.execute(select(then.tables[table.name])).mappings().all()
             if rows and table.name not in ("alembic_version", "lexicon_dumps"):
                 target.execute(insert(table), [dict(row) for row in rows])
-                if (counter := table.autoincrement_column) is not None:
-                    sequence = func.pg_get_serial_sequence(table.name, counter.name)
-                    target.execute(select(func.setval(sequence, func.max(counter))))
+                advance_counter(target, table)
     archive.prepare()
     check_whole(archive, stored)
